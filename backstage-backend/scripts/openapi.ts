@@ -22,7 +22,7 @@ const REFUSALS = {
 };
 
 function readTypes(): Record<string, Schema> {
-  const path = fileURLToPath(new URL('../../shared/src/portal/api.ts', import.meta.url));
+  const path = fileURLToPath(new URL('../../shared/src/model/portal/api.ts', import.meta.url));
   // Replies may gain fields.
   const generator = createGenerator({ path, skipTypeCheck: true, additionalProperties: true });
   const all = ['PortalRoutes', 'ErrorReply'].map((type) => generator.createSchema(type).definitions);

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { configSchema } from '../../shared/src/spec/config.ts';
+import { configSchema } from '../../shared/src/config/config.ts';
 import { code, table } from './table.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;

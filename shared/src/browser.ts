@@ -1,3 +1,3 @@
 // The entry for code that runs in a browser: nothing here may import a Node module.
-export * from './environment.ts';
-export * from './portal/index.ts';
+export * from './model/environment.ts';
+export * from './model/portal/index.ts';

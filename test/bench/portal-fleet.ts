@@ -6,7 +6,7 @@ import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { targetOf } from '../../shared/src/identity.ts';
+import { targetOf } from '../../shared/src/kube/names.ts';
 import { connect } from '../../shared/src/kube/cluster.ts';
 import { blankRecord, type EnvironmentRecord, namespaceObject } from '../../shared/src/state/record.ts';
 

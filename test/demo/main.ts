@@ -1,9 +1,9 @@
 // `npm start`: deploys examples/demo with the commands that a user would type, and prints its URL.
 import { join } from 'node:path';
 import { execa, ExecaError } from 'execa';
-import type { Environment } from '../../shared/src/environment.ts';
+import type { Environment } from '../../shared/src/model/environment.ts';
 import { connect } from '../../shared/src/kube/cluster.ts';
-import { findSettings } from '../../shared/src/settings/store.ts';
+import { findSettings } from '../../shared/src/state/settings.ts';
 import { images } from '../cluster/images.ts';
 import { paths } from '../cluster/layout.ts';
 import { loopbackProblem, startCluster } from '../cluster/lifecycle.ts';

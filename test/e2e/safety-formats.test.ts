@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { KubeObject } from '@slipway/core';
 import { expect, test } from 'vitest';
-import { FORMAT } from '../../shared/src/labels.ts';
+import { FORMAT } from '../../shared/src/kube/labels.ts';
 import { kubectl, kubectlApply } from '../harness/cluster.ts';
 import { app } from '../harness/safety/app.ts';
 import { asAdmin, uniqueName } from '../harness/safety/installation.ts';

@@ -8,7 +8,8 @@ import { execa, type Options } from 'execa';
 import { paths } from '../cluster/layout.ts';
 import { addresses, adminKubeconfig, images, toolsPath } from './cluster.ts';
 
-export const cliPath = join(import.meta.dirname, '../../cli/bin/slipway.js');
+/** SLIPWAY_TEST_CLI runs the tests against another build, such as a release's. */
+export const cliPath = process.env.SLIPWAY_TEST_CLI || join(import.meta.dirname, '../../cli/bin/slipway.js');
 /** Goes with the cluster. */
 const scratch = join(paths.state, 'scratch');
 

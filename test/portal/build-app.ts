@@ -10,11 +10,11 @@ const STAMP = join(import.meta.dirname, 'app/dist/.sources');
 const FOLDERS = [
   'backstage-plugin/src',
   'backstage-plugin/styles',
-  'shared/src/portal',
+  'shared/src/model',
   'test/portal/app/src',
   'test/portal/app/public',
 ];
-const FILES = ['package-lock.json', 'shared/src/browser.ts', 'shared/src/environment.ts'];
+const FILES = ['package-lock.json', 'shared/src/browser.ts'];
 
 /** Builds the test portal's frontend with Backstage's own bundler, unless its sources are as they were last time. */
 export async function buildApp(): Promise<void> {

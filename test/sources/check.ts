@@ -6,7 +6,7 @@ import { basename, dirname, extname, join, relative } from 'node:path';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
 import { connect, InputError, messageOf, plan } from '@slipway/core';
 import { ProjectReader } from '../../shared/src/sources/compose/project.ts';
-import { Checkout } from '../../shared/src/spec/checkout.ts';
+import { Checkout } from '../../shared/src/config/checkout.ts';
 import { adminKubeconfig, toolsPath } from '../harness/cluster.ts';
 import { repository } from '../harness/slipway.ts';
 import { readBothWays } from './compose-agreement.ts';

@@ -2,7 +2,7 @@ import { dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
 import type { Service } from '../../shared/src/sources/compose/model.ts';
 import { ProjectReader } from '../../shared/src/sources/compose/project.ts';
-import { Checkout } from '../../shared/src/spec/checkout.ts';
+import { Checkout } from '../../shared/src/config/checkout.ts';
 import { toolsBin } from '../harness/cluster.ts';
 
 type Reading = Record<string, unknown>;

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { messageOf } from '../../shared/src/errors.ts';
+import { messageOf } from '../../shared/src/model/errors.ts';
 import type { KubeClient } from '../../shared/src/kube/client.ts';
 import type { KubeObject } from '../../shared/src/kube/object.ts';
 import { TYPES } from '../../shared/src/kube/resources.ts';

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { BUILT_INS } from '../../shared/src/chains/built-ins/index.ts';
 import { compileElement } from '../../shared/src/chains/language/compile.ts';
-import { InputError } from '../../shared/src/errors.ts';
+import { InputError } from '../../shared/src/model/errors.ts';
 import { elementOf, simulate } from '../fixtures/chains/simulate.ts';
 
 const inReq = (...lines: string[]) => `req(rpc):\n${lines.map((line) => `  ${line}\n`).join('')}`;

@@ -4,12 +4,12 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { loadChains } from '../../shared/src/chains/load.ts';
 import { planChains } from '../../shared/src/chains/plan.ts';
-import { targetOf } from '../../shared/src/identity.ts';
+import { targetOf } from '../../shared/src/kube/names.ts';
 import { type KubeObject, keyOf } from '../../shared/src/kube/object.ts';
-import type { PlanContext } from '../../shared/src/plan/context.ts';
+import type { PlanContext } from '../../shared/src/config/context.ts';
 import { planEngine } from '../../shared/src/plan/engine.ts';
-import { settingsSchema } from '../../shared/src/settings/schema.ts';
-import { loadSpec } from '../../shared/src/spec/load.ts';
+import { settingsSchema } from '../../shared/src/config/settings.ts';
+import { loadSpec } from '../../shared/src/sources/spec.ts';
 
 const FILES = {
   'echo.proto': readFileSync(join(import.meta.dirname, '../fixtures/chains/echo.proto'), 'utf8'),

@@ -1,9 +1,9 @@
 import { existsSync, globSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { targetOf } from '../../shared/src/identity.ts';
-import { readDocument } from '../../shared/src/spec/document.ts';
-import { loadSpec, readConfig } from '../../shared/src/spec/load.ts';
+import { targetOf } from '../../shared/src/kube/names.ts';
+import { readDocument } from '../../shared/src/config/document.ts';
+import { loadSpec, readConfig } from '../../shared/src/sources/spec.ts';
 
 const root = join(import.meta.dirname, '../..');
 const read = (file) => readFileSync(join(root, file), 'utf8');

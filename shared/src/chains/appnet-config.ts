@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import type { PlannedObject } from '../plan/context.ts';
-import { flag } from '../spec/scalars.ts';
+import type { PlannedObject } from '../config/context.ts';
+import { flag } from '../config/scalars.ts';
 import type { Site } from './chain.ts';
 import { validateAt } from './load-element.ts';
-import { type DeclaredChain, label, MAX_ELEMENTS, parametersSchema } from './schema.ts';
+import { type DeclaredChain, label, MAX_ELEMENTS, parametersSchema } from '../config/chains.ts';
 
 const elements = z
   .array(

@@ -1,5 +1,5 @@
-import { InputError, type SourcePosition } from '../errors.ts';
-import { problemAt } from '../spec/problems.ts';
+import { InputError, type SourcePosition } from '../model/errors.ts';
+import { problemAt } from '../config/problems.ts';
 import type { CompiledElement } from './language/compile.ts';
 import type { Given, ProtoMethods, Selector } from './proxy/config.ts';
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { Checkout } from '../spec/checkout.ts';
+import { Checkout } from '../config/checkout.ts';
 import { compileElement } from './language/compile.ts';
 import { describeEffects } from './language/effects.ts';
 

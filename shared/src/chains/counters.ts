@@ -3,10 +3,10 @@ import { get, type IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import pMap from 'p-map';
 import * as z from 'zod';
-import type { ChainCounters } from '../environment.ts';
-import { openTunnel } from '../expose/forward/tunnel.ts';
+import type { ChainCounters } from '../model/environment.ts';
+import { openTunnel } from '../routing/forward/tunnel.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { isLeaving, type Pod, statusesOf } from '../observe/pods.ts';
+import { isLeaving, type Pod, statusesOf } from '../kube/pods.ts';
 import { PROXY_CONTAINER } from './placement/names.ts';
 import { ADMIN_PORT } from './proxy/config.ts';
 

@@ -1,4 +1,4 @@
-import { replaceReferences } from '../spec/references.ts';
+import { replaceReferences } from '../config/references.ts';
 import type { Chain, Element } from './chain.ts';
 import { acts } from './language/effects.ts';
 import type { ElementConfig, Given, Scalar } from './proxy/config.ts';

@@ -1,4 +1,4 @@
-import type { ChainSummary } from '../environment.ts';
+import type { ChainSummary } from '../model/environment.ts';
 import type { Link, PlacedChain } from './placement/links.ts';
 
 export function summarise({ chain, ports, stops }: PlacedChain): ChainSummary {

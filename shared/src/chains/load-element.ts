@@ -1,13 +1,13 @@
 import path from 'node:path';
 import * as z from 'zod';
-import { InputError } from '../errors.ts';
-import { suggest, validate } from '../spec/problems.ts';
+import { InputError } from '../model/errors.ts';
+import { suggest, validate } from '../config/problems.ts';
 import { BUILT_INS } from './built-ins/index.ts';
 import { type Element, refusal, type Site, within } from './chain.ts';
 import { compileElement } from './language/compile.ts';
 import { parametersOf } from './parameters.ts';
 import type { Given } from './proxy/config.ts';
-import type { DeclaredElement } from './schema.ts';
+import type { DeclaredElement } from '../config/chains.ts';
 
 /** Reads a file that a chain names. The result's `file` is relative to the checkout. */
 export type ReadFile = (written: string, from: Site) => Promise<{ file: string; text: string }>;

@@ -1,12 +1,12 @@
 import path from 'node:path';
-import { InputError } from '../errors.ts';
-import type { PlannedObject } from '../plan/context.ts';
-import type { Checkout } from '../spec/checkout.ts';
+import { InputError } from '../model/errors.ts';
+import type { PlannedObject } from '../config/context.ts';
+import type { Checkout } from '../config/checkout.ts';
 import { fromAppNetConfig, isAppNetConfig } from './appnet-config.ts';
 import { type Backend, type Chain, type Element, refusal, type Side, type Site, within } from './chain.ts';
 import { loadElement, type ReadFile } from './load-element.ts';
 import type { Selector } from './proxy/config.ts';
-import { type DeclaredChain, MAX_CHAINS } from './schema.ts';
+import { type DeclaredChain, MAX_CHAINS } from '../config/chains.ts';
 
 const HTTP_ROUTE = /^(?<verb>GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)?\s*(?<prefix>\/[^\s?#*]*)?$/;
 const RPC = /^(\w+(\.\w+)*\/)?\w+$/;

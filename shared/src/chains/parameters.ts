@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { flag, text } from '../spec/scalars.ts';
+import { flag, text } from '../config/scalars.ts';
 import type { StateVariable, Type } from './language/syntax.ts';
 import { describeType } from './language/types.ts';
 import { MAX_ENTRIES } from './proxy/collections.ts';

@@ -1,6 +1,6 @@
-import type { ChainSummary } from '../environment.ts';
+import type { ChainSummary } from '../model/environment.ts';
 import type { KubeObject } from '../kube/object.ts';
-import type { PlanContext } from '../plan/context.ts';
+import type { PlanContext } from '../config/context.ts';
 import type { Chain } from './chain.ts';
 import { explain, summarise } from './explain.ts';
 import { findLinks } from './placement/links.ts';

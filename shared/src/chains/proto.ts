@@ -1,8 +1,8 @@
 import path from 'node:path';
 import protobuf, { type Namespace, type Service, type Type } from 'protobufjs';
-import { InputError, messageOf } from '../errors.ts';
-import type { Checkout } from '../spec/checkout.ts';
-import { suggest } from '../spec/problems.ts';
+import { InputError, messageOf } from '../model/errors.ts';
+import type { Checkout } from '../config/checkout.ts';
+import { suggest } from '../config/problems.ts';
 import { type Chain, refusal } from './chain.ts';
 import { matchesRpc } from './proxy/call.ts';
 import type { ProtoField, ProtoMessage, ProtoMethods } from './proxy/config.ts';

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Octokit } from '@octokit/core';
 import type { PaginateInterface } from '@octokit/plugin-paginate-rest';
 import pRetry from 'p-retry';
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../model/errors.ts';
 
 export interface GitHubCredentials {
   token: string;

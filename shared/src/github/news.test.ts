@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { marked, type Token } from 'marked';
 import { expect, test } from 'vitest';
-import type { Environment } from '../environment.ts';
+import type { Environment } from '../model/environment.ts';
 import { describeNews } from './news.ts';
 import { readSections, writeSections } from './sections.ts';
 

@@ -1,5 +1,5 @@
-import type { Commit, Endpoint, Environment, Identity, Status } from '../environment.ts';
-import { describeDiagnosis } from '../errors.ts';
+import type { Commit, Endpoint, Environment, Identity, Status } from '../model/environment.ts';
+import { describeDiagnosis } from '../model/errors.ts';
 import { code, codeBlock, destination } from './markdown.ts';
 
 /** What there is to tell about a preview. */

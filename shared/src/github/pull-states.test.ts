@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { type GitHub, startGitHub, tokens } from '../../../test/harness/github.ts';
-import type { Environment } from '../environment.ts';
+import type { Environment } from '../model/environment.ts';
 import { pullRequestStates } from './pull-states.ts';
 
 const repo = 'acme/shop';

@@ -1,5 +1,5 @@
-import type { Environment } from '../environment.ts';
-import type { PullRequestState } from '../lifecycle/requests.ts';
+import type { Environment } from '../model/environment.ts';
+import type { PullRequestState } from '../commands/requests.ts';
 import { describeTrouble, type GitHubCredentials, openRepository, statusOf } from './client.ts';
 import { findOpen, readPullRequest } from './pulls.ts';
 

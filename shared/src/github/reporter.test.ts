@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { BOT, type GitHub, type PullRequestHandle, startGitHub, tokens } from '../../../test/harness/github.ts';
-import type { Environment } from '../environment.ts';
+import type { Environment } from '../model/environment.ts';
 import { Reporter, type ReporterOptions, tellGitHub } from './reporter.ts';
 
 const repo = 'acme/shop';

@@ -1,4 +1,4 @@
-import type { Environment, Identity } from '../environment.ts';
+import type { Environment, Identity } from '../model/environment.ts';
 import { describeTrouble, type GitHubCredentials, openRepository, persisting, type Repository } from './client.ts';
 import { PullRequestComment } from './comment.ts';
 import { type Deployment, Deployments } from './deployments.ts';

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Readable } from 'node:stream';
 import type { KubeConfig, V1APIResourceList } from '@kubernetes/client-node';
-import { MANAGER } from '../labels.ts';
+import { MANAGER } from './labels.ts';
 import { ignoring, KubeError } from './errors.ts';
 import { type KubeObject, type ObjectRef, type ObjectType, refOf } from './object.ts';
 import { builtInResource, type Resource } from './resources.ts';

@@ -1,4 +1,4 @@
-import { InputError } from '../errors.ts';
+import { InputError } from '../model/errors.ts';
 import { KubeClient } from './client.ts';
 import type { SessionOptions } from './session.ts';
 import { Transport } from './transport.ts';

@@ -1,4 +1,4 @@
-import { SlipwayError } from '../errors.ts';
+import { SlipwayError } from '../model/errors.ts';
 
 interface StatusBody {
   message?: string;

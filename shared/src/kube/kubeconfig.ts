@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, dirname, resolve } from 'node:path';
 // The package's index pulls in every generated API class, which would double the start-up time.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { InputError, messageOf } from '../errors.ts';
+import { InputError, messageOf } from '../model/errors.ts';
 
 export interface KubeconfigOptions {
   /** A kubeconfig's text. Default: the files in `KUBECONFIG`, `~/.kube/config`, or the pod's service account. */

@@ -1,7 +1,7 @@
 import type { RequestOptions } from 'node:https';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { getProxyForUrl } from 'proxy-from-env';
-import { messageOf, SlipwayError } from '../errors.ts';
+import { messageOf, SlipwayError } from '../model/errors.ts';
 import { Connections } from './connections.ts';
 import { type KubeconfigOptions, loadKubeconfig } from './kubeconfig.ts';
 

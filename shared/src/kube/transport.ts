@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeConfig } from '@kubernetes/client-node';
 import pRetry from 'p-retry';
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../model/errors.ts';
 import { hasCode, isTransient, KubeError, UnreachableError } from './errors.ts';
 import { openSession, type Session, type SessionOptions } from './session.ts';
 

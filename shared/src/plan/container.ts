@@ -1,9 +1,9 @@
 import type { V1Container, V1EnvVar, V1Probe } from '@kubernetes/client-node';
-import { parseDuration } from '../duration.ts';
-import { digest } from '../identity.ts';
-import type { Container, Engine } from '../spec/engine.ts';
-import { holdsSecret, isSecretReference, replaceReferences } from '../spec/references.ts';
-import type { PlanContext } from './context.ts';
+import { parseDuration } from '../model/duration.ts';
+import { digest } from '../kube/names.ts';
+import type { Container, Engine } from '../config/engine.ts';
+import { holdsSecret, isSecretReference, replaceReferences } from '../config/references.ts';
+import type { PlanContext } from '../config/context.ts';
 
 /** The Secret that holds an engine's secret variables. Planning a container adds to it. */
 export interface EnvSecret {

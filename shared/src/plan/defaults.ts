@@ -1,6 +1,6 @@
 import type { KubeObject } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
-import type { Settings } from '../settings/schema.ts';
+import type { Settings } from '../config/settings.ts';
 
 /** The guards that every environment's namespace gets. Exposed ports are opened by a policy of their own. */
 export function planDefaults({ limits, requests }: Settings): KubeObject[] {

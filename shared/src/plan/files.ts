@@ -1,14 +1,14 @@
 import { isUtf8 } from 'node:buffer';
 import type { V1Volume, V1VolumeMount } from '@kubernetes/client-node';
-import { digest } from '../identity.ts';
+import { digest } from '../kube/names.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
-import { LABEL } from '../labels.ts';
-import { sign } from '../settings/sign.ts';
-import type { Engine, FileContent } from '../spec/engine.ts';
-import { MAX_MOUNT_BYTES } from '../spec/mounts.ts';
-import { holdsSecret, replaceReferences } from '../spec/references.ts';
-import type { PlanContext } from './context.ts';
+import { LABEL } from '../kube/labels.ts';
+import { sign } from '../config/sign.ts';
+import type { Engine, FileContent } from '../config/engine.ts';
+import { MAX_MOUNT_BYTES } from '../config/mounts.ts';
+import { holdsSecret, replaceReferences } from '../config/references.ts';
+import type { PlanContext } from '../config/context.ts';
 
 /** What a pod needs in order to mount something. */
 export interface Mounting {

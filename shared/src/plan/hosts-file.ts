@@ -1,6 +1,6 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
-import { digest } from '../identity.ts';
-import { containersOf } from './workloads.ts';
+import { digest } from '../kube/names.ts';
+import { containersOf } from '../kube/workloads.ts';
 
 const NAME = 'slipway-hosts';
 const VALID_HOST = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;

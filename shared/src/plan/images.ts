@@ -1,12 +1,12 @@
 import { type KubeObject } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
-import { ANNOTATION } from '../labels.ts';
-import { datastoreOf } from '../spec/datastores.ts';
-import { parseImage } from '../spec/image.ts';
-import { replaceReferences } from '../spec/references.ts';
-import type { Spec } from '../spec/spec.ts';
-import type { PlanContext } from './context.ts';
-import { containersOf, type PodTemplate } from './workloads.ts';
+import { ANNOTATION } from '../kube/labels.ts';
+import { datastoreOf } from '../images/datastores.ts';
+import { parseImage } from '../images/reference.ts';
+import { replaceReferences } from '../config/references.ts';
+import type { Spec } from '../config/spec.ts';
+import type { PlanContext } from '../config/context.ts';
+import { containersOf, type PodTemplate } from '../kube/workloads.ts';
 
 const PULL_SECRET = 'slipway-pull';
 const RELEASE_TAG = /^v?\d+(\.\d+)*([-_][a-z][-.\w]*)?$/i;

@@ -1,7 +1,7 @@
-import { LimitError } from '../errors.ts';
+import { LimitError } from '../model/errors.ts';
 import type { KubeObject } from '../kube/object.ts';
-import type { Settings } from '../settings/schema.ts';
-import { amountOf } from './quantity.ts';
+import type { Settings } from '../config/settings.ts';
+import { amountOf } from '../kube/quantity.ts';
 import { totalRequests, totalStorage } from './summary.ts';
 
 const count = (amount: number): string => String(amount);

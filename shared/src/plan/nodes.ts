@@ -1,9 +1,9 @@
 import type { V1Node, V1NodeSelectorRequirement, V1PodSpec, V1Taint } from '@kubernetes/client-node';
-import { SlipwayError } from '../errors.ts';
+import { SlipwayError } from '../model/errors.ts';
 import type { KubeObject, Raw } from '../kube/object.ts';
-import type { Settings } from '../settings/schema.ts';
-import { amountOf, requestsOf } from './quantity.ts';
-import { isWorkload, podSpecOf, replicasOf } from './workloads.ts';
+import type { Settings } from '../config/settings.ts';
+import { amountOf, requestsOf } from '../kube/quantity.ts';
+import { isWorkload, podSpecOf, replicasOf } from '../kube/workloads.ts';
 
 type Node = Raw<V1Node>;
 

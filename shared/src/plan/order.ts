@@ -1,11 +1,11 @@
-import { InputError } from '../errors.ts';
+import { InputError } from '../model/errors.ts';
 import { type KubeObject, keyOf } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
-import { problemAt, suggest } from '../spec/problems.ts';
-import type { Spec } from '../spec/spec.ts';
-import type { PlannedObject } from './context.ts';
+import { problemAt, suggest } from '../config/problems.ts';
+import type { Spec } from '../config/spec.ts';
+import type { PlannedObject } from '../config/context.ts';
 import { ADDRESS_OF } from './services.ts';
-import { isWorkload, podSpecOf, templateOf } from './workloads.ts';
+import { isWorkload, podSpecOf, templateOf } from '../kube/workloads.ts';
 
 /** A pod that starts before one of these exists backs off, or starts unguarded. */
 const GROUNDWORK = [

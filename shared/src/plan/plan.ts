@@ -1,16 +1,16 @@
 import type { V1Role } from '@kubernetes/client-node';
-import type { ChainSummary, Endpoint, Environment } from '../environment.ts';
-import { InputError } from '../errors.ts';
-import type { Claims } from '../expose/ports.ts';
-import { planRoutes } from '../expose/routes.ts';
-import { ownerLabels } from '../identity.ts';
+import type { ChainSummary, Endpoint, Environment } from '../model/environment.ts';
+import { InputError } from '../model/errors.ts';
+import type { Claims } from '../routing/ports.ts';
+import { planRoutes } from '../routing/routes.ts';
+import { ownerLabels } from '../kube/names.ts';
 import { type KubeObject, keyOf, type Raw } from '../kube/object.ts';
 import { builtInResource, isType, TYPES } from '../kube/resources.ts';
-import { sign } from '../settings/sign.ts';
-import { datastoreOf } from '../spec/datastores.ts';
-import { suggest } from '../spec/problems.ts';
-import type { Spec } from '../spec/spec.ts';
-import type { PlanContext, PlannedObject } from './context.ts';
+import { sign } from '../config/sign.ts';
+import { datastoreOf } from '../images/datastores.ts';
+import { suggest } from '../config/problems.ts';
+import type { Spec } from '../config/spec.ts';
+import type { PlanContext, PlannedObject } from '../config/context.ts';
 import { planDefaults } from './defaults.ts';
 import { planEngine } from './engine.ts';
 import { planPullSecret, settleImages } from './images.ts';
@@ -19,7 +19,7 @@ import { putInOrder } from './order.ts';
 import { unsafeRight } from './rights.ts';
 import { stamp } from './stamp.ts';
 import { summariseEngines, totalRequests } from './summary.ts';
-import { isScalable, isWorkload, templateOf } from './workloads.ts';
+import { isScalable, isWorkload, templateOf } from '../kube/workloads.ts';
 
 /** One version of an environment: all that is needed to put it in place, now or in a rollback. */
 export interface Revision {

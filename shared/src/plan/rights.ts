@@ -1,9 +1,9 @@
 import type { V1PolicyRule } from '@kubernetes/client-node';
-import { digest, slugOf } from '../identity.ts';
+import { digest, slugOf } from '../kube/names.ts';
 import type { KubeObject, ObjectType } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
-import type { Engine } from '../spec/engine.ts';
-import type { PlanContext } from './context.ts';
+import type { Engine } from '../config/engine.ts';
+import type { PlanContext } from '../config/context.ts';
 
 const READS = ['get', 'list', 'watch'];
 

@@ -1,9 +1,9 @@
 import type { V1ServicePort } from '@kubernetes/client-node';
-import { slugOf } from '../identity.ts';
+import { slugOf } from '../kube/names.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
-import { LABEL } from '../labels.ts';
-import type { Engine } from '../spec/engine.ts';
+import { LABEL } from '../kube/labels.ts';
+import type { Engine } from '../config/engine.ts';
 
 /** In a host alias, stands for the address of the Service named after it, which is known only once that is applied. */
 export const ADDRESS_OF = 'address-of:';

@@ -1,10 +1,10 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { type KubeObject, keyOf } from '../kube/object.ts';
 import { isType, TYPES } from '../kube/resources.ts';
-import { ANNOTATION, LABEL, MANAGER } from '../labels.ts';
-import { sign } from '../settings/sign.ts';
-import type { PlanContext } from './context.ts';
-import { containersOf, isScalable, type PodTemplate, templateHashOf } from './workloads.ts';
+import { ANNOTATION, LABEL, MANAGER } from '../kube/labels.ts';
+import { sign } from '../config/sign.ts';
+import type { PlanContext } from '../config/context.ts';
+import { containersOf, isScalable, type PodTemplate, templateHashOf } from '../kube/workloads.ts';
 
 /**
  * Marks a workload's pods with their engine and with a hash of the template and the config that it reads.

@@ -1,12 +1,12 @@
 import type { V1PersistentVolumeClaim, V1Service, V1StatefulSet } from '@kubernetes/client-node';
-import type { EngineSummary } from '../environment.ts';
+import type { EngineSummary } from '../model/environment.ts';
 import { type KubeObject, keyOf, type Raw } from '../kube/object.ts';
 import { isType, TYPES } from '../kube/resources.ts';
-import { LABEL } from '../labels.ts';
-import type { Settings } from '../settings/schema.ts';
-import type { PlannedObject } from './context.ts';
-import { amountOf, type Amounts, requestsOf } from './quantity.ts';
-import { engineKindOf, isWorkload, podSpecOf, replicasOf, templateOf } from './workloads.ts';
+import { LABEL } from '../kube/labels.ts';
+import type { Settings } from '../config/settings.ts';
+import type { PlannedObject } from '../config/context.ts';
+import { amountOf, type Amounts, requestsOf } from '../kube/quantity.ts';
+import { engineKindOf, isWorkload, podSpecOf, replicasOf, templateOf } from '../kube/workloads.ts';
 
 export function summariseEngines(planned: PlannedObject[]): EngineSummary[] {
   const workloads = planned.filter(({ object }) => isWorkload(object) && !object.metadata.labels?.[LABEL.proxy]);

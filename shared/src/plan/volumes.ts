@@ -1,9 +1,9 @@
 import type { V1PersistentVolumeClaim } from '@kubernetes/client-node';
-import { digest } from '../identity.ts';
+import { digest } from '../kube/names.ts';
 import { TYPES } from '../kube/resources.ts';
-import { datastoreOf } from '../spec/datastores.ts';
-import type { Engine } from '../spec/engine.ts';
-import type { PlanContext } from './context.ts';
+import { datastoreOf } from '../images/datastores.ts';
+import type { Engine } from '../config/engine.ts';
+import type { PlanContext } from '../config/context.ts';
 import type { Mounting } from './files.ts';
 
 export const SHARES_VOLUME = 'slipway.dev/shares-volume';

@@ -1,5 +1,5 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
-import { containersOf } from '../plan/workloads.ts';
+import { containersOf } from '../kube/workloads.ts';
 
 /** What Pod Security's `baseline` lets a container add. */
 const CAPABILITIES =

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Checkout } from '../spec/checkout.ts';
+import type { Checkout } from '../config/checkout.ts';
 
 /** In Compose's own order of preference. */
 const COMPOSE_FILES = ['compose.yaml', 'compose.yml', 'docker-compose.yml', 'docker-compose.yaml'];

@@ -1,5 +1,5 @@
 import { isAlias, isMap, isScalar, LineCounter, type ParsedNode, parseAllDocuments, type Scalar } from 'yaml';
-import { InputError, type SourcePosition } from '../errors.ts';
+import { InputError, type SourcePosition } from '../model/errors.ts';
 
 const MAX_DEPTH = 100;
 /** What a file may hold once its aliases are written out: a value counts as its length, plus `NODE_WEIGHT`. */

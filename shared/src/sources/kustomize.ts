@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { parse } from 'yaml';
-import { InputError, type SourcePosition } from '../errors.ts';
-import type { PlannedObject } from '../plan/context.ts';
+import { InputError, type SourcePosition } from '../model/errors.ts';
+import type { PlannedObject } from '../config/context.ts';
 import { isMapping, readDocuments } from './documents.ts';
 import { KUSTOMIZATIONS, parseObjects } from './manifests.ts';
 import { Stage } from './program.ts';

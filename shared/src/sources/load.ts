@@ -1,4 +1,4 @@
-import type { Spec, SpecRequest } from '../spec/spec.ts';
+import type { Spec, SpecRequest } from '../config/spec.ts';
 
 export { discoverSources } from './discover.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { folderWith } from '../../../test/sources/folder.ts';
-import { Checkout } from '../spec/checkout.ts';
+import { Checkout } from '../config/checkout.ts';
 import { parseObjects, readManifests } from './manifests.ts';
 
 const thing = (name: string) => ({ apiVersion: 'example.com/v1', kind: 'Thing', metadata: { name } });

@@ -1,8 +1,8 @@
 import path from 'node:path';
-import { InputError, type SourcePosition } from '../errors.ts';
+import { InputError, type SourcePosition } from '../model/errors.ts';
 import type { KubeObject } from '../kube/object.ts';
-import type { PlannedObject } from '../plan/context.ts';
-import type { Checkout } from '../spec/checkout.ts';
+import type { PlannedObject } from '../config/context.ts';
+import type { Checkout } from '../config/checkout.ts';
 import { isMapping, readDocuments } from './documents.ts';
 import { checkShape } from './shape.ts';
 

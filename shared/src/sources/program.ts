@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { InputError, SlipwayError } from '../errors.ts';
-import type { RunProgram } from '../spec/spec.ts';
+import { InputError, SlipwayError } from '../model/errors.ts';
+import type { RunProgram } from '../config/spec.ts';
 import type { Rendering } from './rendering.ts';
 
 const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;

@@ -1,4 +1,4 @@
-import { InputError, type SourcePosition } from '../errors.ts';
+import { InputError, type SourcePosition } from '../model/errors.ts';
 
 /** Refuses an address that is not below one of the allowed ones. Without a list, any is allowed. */
 export function checkRemote(address: string, allowed: string[] | undefined, from: SourcePosition): void {

@@ -1,13 +1,13 @@
 import path from 'node:path';
 import type { KubeClient } from '../kube/client.ts';
-import type { PlanContext, PlannedObject } from '../plan/context.ts';
-import type { Spec, SpecRequest } from '../spec/spec.ts';
+import type { PlanContext, PlannedObject } from '../config/context.ts';
+import type { Spec, SpecRequest } from '../config/spec.ts';
 import { fitObjects } from './fit/fit.ts';
 import { nameOf } from './fit/verdict.ts';
 import { capabilityFlags } from './helm/capabilities.ts';
 import { readManifests } from './manifests.ts';
 import type { Rendering } from './rendering.ts';
-import type { Source } from './schema.ts';
+import type { Source } from '../config/sources.ts';
 
 /** The objects of the manifests, overlays and charts, made fit for a preview. */
 export type RenderSources = (context: PlanContext) => Promise<{ objects: PlannedObject[]; notes: string[] }>;

@@ -1,7 +1,7 @@
-import type { SourcePosition } from '../errors.ts';
+import type { SourcePosition } from '../model/errors.ts';
 import type { KubeClient } from '../kube/client.ts';
-import type { PlanContext } from '../plan/context.ts';
-import type { Spec, SpecRequest } from '../spec/spec.ts';
+import type { PlanContext } from '../config/context.ts';
+import type { Spec, SpecRequest } from '../config/spec.ts';
 
 /** What a source has to hand while it gives its objects. */
 export interface Rendering {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { SourcePosition } from '../errors.ts';
-import { validate } from '../spec/problems.ts';
+import type { SourcePosition } from '../model/errors.ts';
+import { validate } from '../config/problems.ts';
 
 // Only the parts that Slipway itself reads. The API server checks the rest, strictly.
 

@@ -1,6 +1,6 @@
-import { ConflictError } from '../errors.ts';
+import { ConflictError } from '../model/errors.ts';
 import type { KubeObject } from '../kube/object.ts';
-import { FORMAT, LABEL } from '../labels.ts';
+import { FORMAT, LABEL } from '../kube/labels.ts';
 
 export function isNewerFormat({ metadata }: KubeObject): boolean {
   return Number(metadata.labels?.[LABEL.format]) > FORMAT;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ConflictError } from '../errors.ts';
-import { ownerLabels, type Target } from '../identity.ts';
+import { ConflictError } from '../model/errors.ts';
+import { ownerLabels, type Target } from '../kube/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasCode, ignoring } from '../kube/errors.ts';
 import type { KubeObject, ObjectRef } from '../kube/object.ts';

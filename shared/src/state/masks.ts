@@ -2,8 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { PROXY_CODE } from '../chains/placement/names.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { isType, TYPES } from '../kube/resources.ts';
-import type { PlannedObject } from '../plan/context.ts';
-import type { Spec } from '../spec/spec.ts';
+import type { PlannedObject } from '../config/context.ts';
+import type { Spec } from '../config/spec.ts';
 import { MASK, type Redact } from './vault.ts';
 
 /** A larger value is a document, whose every line would be masked wherever it turned up. */

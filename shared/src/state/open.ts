@@ -1,12 +1,12 @@
-import type { Environment, EnvironmentRef } from '../environment.ts';
-import { ConflictError, InputError, NotFoundError } from '../errors.ts';
-import { NAMESPACE_PREFIX, type Target, targetOf } from '../identity.ts';
+import type { Environment, EnvironmentRef } from '../model/environment.ts';
+import { ConflictError, InputError, NotFoundError } from '../model/errors.ts';
+import { NAMESPACE_PREFIX, type Target, targetOf } from '../kube/names.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ignoring } from '../kube/errors.ts';
 import { TYPES } from '../kube/resources.ts';
-import { LABEL } from '../labels.ts';
-import type { Settings } from '../settings/schema.ts';
-import { readSettings } from '../settings/store.ts';
+import { LABEL } from '../kube/labels.ts';
+import type { Settings } from '../config/settings.ts';
+import { readSettings } from './settings.ts';
 import { checkFormat } from './format.ts';
 import { environmentOf, isEnvironment, type Namespace, recordOf } from './record.ts';
 import { decodeState, fetchState, type StoredState } from './stored.ts';

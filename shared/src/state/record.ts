@@ -1,10 +1,10 @@
 import type { V1Namespace } from '@kubernetes/client-node';
-import type { Environment, Identity } from '../environment.ts';
-import { digest, NAMESPACE_PREFIX, ownerLabels, repoLabel, type Target } from '../identity.ts';
+import type { Environment, Identity } from '../model/environment.ts';
+import { digest, NAMESPACE_PREFIX, ownerLabels, repoLabel, type Target } from '../kube/names.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { KubeObject, ObjectType, Raw } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
-import { ANNOTATION, FORMAT, LABEL, MANAGER } from '../labels.ts';
+import { ANNOTATION, FORMAT, LABEL, MANAGER } from '../kube/labels.ts';
 import { isNewerFormat } from './format.ts';
 
 export type Namespace = Raw<V1Namespace>;

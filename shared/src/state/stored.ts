@@ -1,15 +1,15 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { V1Secret } from '@kubernetes/client-node';
-import type { TimelineEntry } from '../environment.ts';
-import { ConflictError, LimitError } from '../errors.ts';
-import { ownerLabels, type Target } from '../identity.ts';
+import type { TimelineEntry } from '../model/environment.ts';
+import { ConflictError, LimitError } from '../model/errors.ts';
+import { ownerLabels, type Target } from '../kube/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { KubeObject, Raw } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
-import { FORMAT, LABEL } from '../labels.ts';
+import { FORMAT, LABEL } from '../kube/labels.ts';
 import type { Revision } from '../plan/plan.ts';
-import type { Settings } from '../settings/schema.ts';
-import { sign } from '../settings/sign.ts';
+import type { Settings } from '../config/settings.ts';
+import { sign } from '../config/sign.ts';
 import { checkFormat } from './format.ts';
 
 export const STATE_NAME = 'slipway-state';

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { grantObject } from '../access/grant.ts';
-import type { Environment } from '../environment.ts';
-import type { Target } from '../identity.ts';
+import { grantObject } from './grant.ts';
+import type { Environment } from '../model/environment.ts';
+import type { Target } from '../kube/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { type Cluster, under } from '../kube/cluster.ts';
 import { refOf } from '../kube/object.ts';
-import type { Settings } from '../settings/schema.ts';
+import type { Settings } from '../config/settings.ts';
 import { acquire, type Lease, type Lock, LockLostError, type LockOptions } from './lease.ts';
 import { locate, type Located } from './open.ts';
 import { describeRecord, type EnvironmentRecord, type Namespace, namespaceObject, recordOf } from './record.ts';

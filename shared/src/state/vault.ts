@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Diagnosis } from '../environment.ts';
+import type { Diagnosis } from '../model/environment.ts';
 import type { StoredState } from './stored.ts';
 
 export const MASK = '***';

@@ -1,5 +1,5 @@
-import { grantObject } from '../../../shared/src/access/grant.ts';
-import { targetOf } from '../../../shared/src/identity.ts';
+import { grantObject } from '../../../shared/src/state/grant.ts';
+import { targetOf } from '../../../shared/src/kube/names.ts';
 import { connect } from '../../../shared/src/kube/cluster.ts';
 import { type EnvironmentRecord, type Namespace, namespaceObject, recordOf } from '../../../shared/src/state/record.ts';
 import { adminKubeconfig } from '../../harness/cluster.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { DURATION, DURATION_HINT, parseDuration } from '../../duration.ts';
+import { DURATION, DURATION_HINT, parseDuration } from '../../model/duration.ts';
 import { FIELD_NAME, HEADER_NAME } from '../language/message-functions.ts';
 import type { Given } from '../proxy/config.ts';
 

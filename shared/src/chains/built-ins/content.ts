@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { reference } from '../../spec/references.ts';
-import { oneOrMany, text } from '../../spec/scalars.ts';
+import { reference } from '../../config/references.ts';
+import { oneOrMany, text } from '../../config/scalars.ts';
 import { MAX_ENTRIES } from '../proxy/collections.ts';
 import { type BuiltIn, fieldName, headerName, type Recipe, seconds } from './built-in.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { oneOrMany } from '../../spec/scalars.ts';
+import { oneOrMany } from '../../config/scalars.ts';
 import { type BuiltIn, fieldName, headerName } from './built-in.ts';
 
 export const logging: BuiltIn = z

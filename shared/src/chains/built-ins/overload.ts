@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { integer } from '../../spec/scalars.ts';
+import { integer } from '../../config/scalars.ts';
 import { type BuiltIn, number, seconds } from './built-in.ts';
 
 const RATE_LIMIT = `

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { amountOf } from '../../plan/quantity.ts';
-import { integer, quantity, text } from '../../spec/scalars.ts';
+import { amountOf } from '../../kube/quantity.ts';
+import { integer, quantity, text } from '../../config/scalars.ts';
 import { type BuiltIn, percent, seconds } from './built-in.ts';
 
 const FAULT = `

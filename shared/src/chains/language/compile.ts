@@ -1,4 +1,4 @@
-import { InputError } from '../../errors.ts';
+import { InputError } from '../../model/errors.ts';
 import type { Effects } from './effects.ts';
 import { parse } from './parse.ts';
 import { Scope, type Shared } from './scope.ts';

@@ -1,4 +1,4 @@
-import { suggest } from '../../spec/problems.ts';
+import { suggest } from '../../config/problems.ts';
 import { Arguments } from './arguments.ts';
 import { FUNCTIONS, NOT_OFFERED } from './functions.ts';
 import type { Scope } from './scope.ts';

@@ -1,9 +1,9 @@
 import type { V1HorizontalPodAutoscaler, V1Service, V1ServicePort } from '@kubernetes/client-node';
 import type { KubeObject, Raw } from '../../kube/object.ts';
 import { isType, TYPES } from '../../kube/resources.ts';
-import { LABEL } from '../../labels.ts';
-import { containersOf, podSpecOf, replicasOf, templateOf } from '../../plan/workloads.ts';
-import { suggest } from '../../spec/problems.ts';
+import { LABEL } from '../../kube/labels.ts';
+import { containersOf, podSpecOf, replicasOf, templateOf } from '../../kube/workloads.ts';
+import { suggest } from '../../config/problems.ts';
 import { type Chain, refusal } from '../chain.ts';
 
 export type Service = Raw<V1Service>;

@@ -1,4 +1,4 @@
-import { digest, slugOf } from '../../identity.ts';
+import { digest, slugOf } from '../../kube/names.ts';
 
 export const PROXY_CONTAINER = 'slipway-proxy';
 /** Starts the name of the ConfigMap that holds the proxy's code. */

@@ -1,9 +1,9 @@
 import type { V1Container, V1PodSpec, V1Volume } from '@kubernetes/client-node';
-import { digest } from '../../identity.ts';
+import { digest } from '../../kube/names.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { TYPES } from '../../kube/resources.ts';
-import { LABEL } from '../../labels.ts';
-import type { PlanContext } from '../../plan/context.ts';
+import { LABEL } from '../../kube/labels.ts';
+import type { PlanContext } from '../../config/context.ts';
 import { PROXY_FILES } from '../proxy/bundle.generated.ts';
 import { ADMIN_PORT, NODE_FLAGS, type ProxyConfig } from '../proxy/config.ts';
 import { PROXY_CODE, PROXY_CONTAINER } from './names.ts';

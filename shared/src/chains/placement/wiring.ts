@@ -1,9 +1,9 @@
 import type { V1ServicePort } from '@kubernetes/client-node';
 import { type KubeObject, keyOf } from '../../kube/object.ts';
 import { isType, TYPES } from '../../kube/resources.ts';
-import type { PlanContext } from '../../plan/context.ts';
+import type { PlanContext } from '../../config/context.ts';
 import { ADDRESS_OF } from '../../plan/services.ts';
-import { podSpecOf, replicasOf } from '../../plan/workloads.ts';
+import { podSpecOf, replicasOf } from '../../kube/workloads.ts';
 import { refusal } from '../chain.ts';
 import { configureElement } from '../element-config.ts';
 import type { Place } from '../optimise.ts';

@@ -1,4 +1,4 @@
-import type { ChainCounters } from '../../environment.ts';
+import type { ChainCounters } from '../../model/environment.ts';
 import { readReply, readRequest } from './body.ts';
 import type { Call } from './call.ts';
 import type { ElementConfig, Given } from './config.ts';

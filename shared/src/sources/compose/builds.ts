@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { InputError } from '../../errors.ts';
+import { InputError } from '../../model/errors.ts';
 import { overrideKey } from '../../plan/images.ts';
 import type { Service } from './model.ts';
 import { engineName } from './network.ts';

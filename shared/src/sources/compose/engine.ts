@@ -1,5 +1,5 @@
-import { datastoreOf } from '../../spec/datastores.ts';
-import type { Engine } from '../../spec/engine.ts';
+import { datastoreOf } from '../../images/datastores.ts';
+import type { Engine } from '../../config/engine.ts';
 import { checkService } from './limits.ts';
 import { aliasesOf, engineName, extraHostsOf, portsOf, portToAwait } from './network.ts';
 import { commandOf, containerOf, healthcheckOf, resourcesOf, stopWithinOf, userOf } from './process.ts';

@@ -1,4 +1,4 @@
-import { InputError, type SourcePosition } from '../../errors.ts';
+import { InputError, type SourcePosition } from '../../model/errors.ts';
 import type { Interpolation, Values } from './variables.ts';
 
 const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v', $: '$$' };

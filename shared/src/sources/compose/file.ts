@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { InputError, type SourcePosition } from '../../errors.ts';
-import { problemAt, validate } from '../../spec/problems.ts';
-import { referencesIn } from '../../spec/references.ts';
+import { InputError, type SourcePosition } from '../../model/errors.ts';
+import { problemAt, validate } from '../../config/problems.ts';
+import { referencesIn } from '../../config/references.ts';
 import { isMapping, type YamlDocument } from '../documents.ts';
 import { composeFileSchema, type Project, type Service } from './model.ts';
 

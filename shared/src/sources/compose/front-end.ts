@@ -1,5 +1,5 @@
-import { datastoreOf } from '../../spec/datastores.ts';
-import { parseImage } from '../../spec/image.ts';
+import { datastoreOf } from '../../images/datastores.ts';
+import { parseImage } from '../../images/reference.ts';
 import type { Service } from './model.ts';
 import type { Port } from './short-syntax.ts';
 import type { Translation } from './translation.ts';

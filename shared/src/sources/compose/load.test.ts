@@ -1,8 +1,8 @@
 import { describe, expect, test, vi } from 'vitest';
 import { folderWith } from '../../../../test/sources/folder.ts';
-import { targetOf } from '../../identity.ts';
-import { loadSpec } from '../../spec/load.ts';
-import { reference } from '../../spec/references.ts';
+import { targetOf } from '../../kube/names.ts';
+import { loadSpec } from '../spec.ts';
+import { reference } from '../../config/references.ts';
 
 const identity = { repo: 'acme/shop', pr: 1 };
 const load = (files: Record<string, string | object>, request = {}) =>

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { messageOf, type SourcePosition } from '../../errors.ts';
-import { flag, integer, oneOrMany, portNumber, text } from '../../spec/scalars.ts';
+import { messageOf, type SourcePosition } from '../../model/errors.ts';
+import { flag, integer, oneOrMany, portNumber, text } from '../../config/scalars.ts';
 import { parsePorts, parseVolume, splitCommand } from './short-syntax.ts';
 import { REFUSED_KEYS, UNUSED_KEYS } from './unsupported.ts';
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Engine, FileContent, Mount } from '../../spec/engine.ts';
+import type { Engine, FileContent, Mount } from '../../config/engine.ts';
 
 export function holds(folder: string, other: string): boolean {
   return !/^\.\.(\/|$)/.test(path.posix.relative(path.posix.resolve('/', folder), path.posix.resolve('/', other)));

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
-import { slugOf } from '../../identity.ts';
-import { datastoreOf } from '../../spec/datastores.ts';
-import type { Engine } from '../../spec/engine.ts';
+import { slugOf } from '../../kube/names.ts';
+import { datastoreOf } from '../../images/datastores.ts';
+import type { Engine } from '../../config/engine.ts';
 import type { Port } from './short-syntax.ts';
 import { refusal, type Translation } from './translation.ts';
 

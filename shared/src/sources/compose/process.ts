@@ -1,7 +1,7 @@
-import { parseDuration } from '../../duration.ts';
-import type { Engine } from '../../spec/engine.ts';
-import { parseImage } from '../../spec/image.ts';
-import { referencesIn } from '../../spec/references.ts';
+import { parseDuration } from '../../model/duration.ts';
+import type { Engine } from '../../config/engine.ts';
+import { parseImage } from '../../images/reference.ts';
+import { referencesIn } from '../../config/references.ts';
 import { capabilityName } from './limits.ts';
 import { refusal, type Translation } from './translation.ts';
 

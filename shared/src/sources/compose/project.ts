@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { InputError, type SourcePosition } from '../../errors.ts';
-import type { Checkout } from '../../spec/checkout.ts';
-import { suggest } from '../../spec/problems.ts';
+import { InputError, type SourcePosition } from '../../model/errors.ts';
+import type { Checkout } from '../../config/checkout.ts';
+import { suggest } from '../../config/problems.ts';
 import { isMapping, readDocuments } from '../documents.ts';
 import { readEnvFile } from './env-file.ts';
 import { isOutside, readPart, resolvePath } from './file.ts';

@@ -1,5 +1,5 @@
-import { InputError, type SourcePosition } from '../../errors.ts';
-import { suggest } from '../../spec/problems.ts';
+import { InputError, type SourcePosition } from '../../model/errors.ts';
+import { suggest } from '../../config/problems.ts';
 import type { Project, Service } from './model.ts';
 import { refusal } from './translation.ts';
 

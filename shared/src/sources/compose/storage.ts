@@ -1,9 +1,9 @@
 import path from 'node:path';
-import { digest, slugOf } from '../../identity.ts';
-import { datastoreOf } from '../../spec/datastores.ts';
-import type { Engine } from '../../spec/engine.ts';
-import { readMount } from '../../spec/mounts.ts';
-import { suggest } from '../../spec/problems.ts';
+import { digest, slugOf } from '../../kube/names.ts';
+import { datastoreOf } from '../../images/datastores.ts';
+import type { Engine } from '../../config/engine.ts';
+import { readMount } from '../../config/mounts.ts';
+import { suggest } from '../../config/problems.ts';
 import { SHARED_NODES } from '../baseline.ts';
 import { isOutside } from './file.ts';
 import { holds, unnest } from './nesting.ts';

@@ -1,5 +1,5 @@
-import { InputError } from '../../errors.ts';
-import type { Checkout } from '../../spec/checkout.ts';
+import { InputError } from '../../model/errors.ts';
+import type { Checkout } from '../../config/checkout.ts';
 import type { Project, Service } from './model.ts';
 import type { Values } from './variables.ts';
 

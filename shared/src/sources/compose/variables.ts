@@ -1,4 +1,4 @@
-import { InputError, type SourcePosition } from '../../errors.ts';
+import { InputError, type SourcePosition } from '../../model/errors.ts';
 
 const MAX_NESTING = 20;
 const MAX_CHARACTERS = 16 * 1024 * 1024;

@@ -1,8 +1,8 @@
 import type { V1ClusterRole, V1RoleBinding } from '@kubernetes/client-node';
-import { digest, type Target } from '../../identity.ts';
+import { digest, type Target } from '../../kube/names.ts';
 import { type KubeObject, keyOf, type Raw } from '../../kube/object.ts';
 import { isType, TYPES } from '../../kube/resources.ts';
-import type { PlannedObject } from '../../plan/context.ts';
+import type { PlannedObject } from '../../config/context.ts';
 import { unsafeRight } from '../../plan/rights.ts';
 import { type Note, refusal } from './verdict.ts';
 

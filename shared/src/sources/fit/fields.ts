@@ -1,8 +1,8 @@
 import type { V1NetworkPolicySpec, V1PersistentVolumeClaimSpec, V1ServiceSpec } from '@kubernetes/client-node';
 import type { KubeObject } from '../../kube/object.ts';
 import { isType, TYPES } from '../../kube/resources.ts';
-import type { PlannedObject } from '../../plan/context.ts';
-import { containersOf, templateOf } from '../../plan/workloads.ts';
+import type { PlannedObject } from '../../config/context.ts';
+import { containersOf, templateOf } from '../../kube/workloads.ts';
 import { demandOnNode, SHARED_NODES } from '../baseline.ts';
 import { type Note, refusal } from './verdict.ts';
 

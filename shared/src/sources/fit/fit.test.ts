@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { targetOf } from '../../identity.ts';
+import { targetOf } from '../../kube/names.ts';
 import { builtInResource } from '../../kube/resources.ts';
 import { fitObjects } from './fit.ts';
 

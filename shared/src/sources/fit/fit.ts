@@ -1,6 +1,6 @@
-import { InputError, type Problem } from '../../errors.ts';
+import { InputError, type Problem } from '../../model/errors.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import type { PlanContext, PlannedObject } from '../../plan/context.ts';
+import type { PlanContext, PlannedObject } from '../../config/context.ts';
 import { fitBindings } from './bindings.ts';
 import { fitFields } from './fields.ts';
 import { admitKind, isServedDefinition } from './kinds.ts';

@@ -2,8 +2,8 @@ import type { V1CustomResourceDefinition } from '@kubernetes/client-node';
 import type { KubeClient } from '../../kube/client.ts';
 import { groupOf, type KubeObject, type ObjectType, type Raw } from '../../kube/object.ts';
 import type { Resource } from '../../kube/resources.ts';
-import type { PlannedObject } from '../../plan/context.ts';
-import type { Settings } from '../../settings/schema.ts';
+import type { PlannedObject } from '../../config/context.ts';
+import type { Settings } from '../../config/settings.ts';
 import { refusal } from './verdict.ts';
 
 const BUILT_IN =

@@ -1,5 +1,5 @@
 import { isType, TYPES } from '../../kube/resources.ts';
-import type { PlannedObject } from '../../plan/context.ts';
+import type { PlannedObject } from '../../config/context.ts';
 import { replaceTexts } from '../texts.ts';
 import type { Note } from './verdict.ts';
 

@@ -1,6 +1,6 @@
 import { TYPES } from '../../kube/resources.ts';
-import type { PlannedObject } from '../../plan/context.ts';
-import { containersOf, podSpecOf } from '../../plan/workloads.ts';
+import type { PlannedObject } from '../../config/context.ts';
+import { containersOf, podSpecOf } from '../../kube/workloads.ts';
 import { replaceTexts } from '../texts.ts';
 import type { Note } from './verdict.ts';
 

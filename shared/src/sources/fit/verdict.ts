@@ -1,6 +1,6 @@
-import { InputError } from '../../errors.ts';
+import { InputError } from '../../model/errors.ts';
 import type { KubeObject } from '../../kube/object.ts';
-import type { PlannedObject } from '../../plan/context.ts';
+import type { PlannedObject } from '../../config/context.ts';
 
 export type Note = (object: KubeObject, change: string) => void;
 

@@ -1,15 +1,15 @@
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
-import { InputError, type SourcePosition } from '../../errors.ts';
-import { validate } from '../../spec/problems.ts';
-import { replaceReferences } from '../../spec/references.ts';
-import { text } from '../../spec/scalars.ts';
+import { InputError, type SourcePosition } from '../../model/errors.ts';
+import { validate } from '../../config/problems.ts';
+import { replaceReferences } from '../../config/references.ts';
+import { text } from '../../config/scalars.ts';
 import { readDocuments } from '../documents.ts';
 import type { Stage } from '../program.ts';
 import { checkRemote } from '../remotes.ts';
 import type { Rendering } from '../rendering.ts';
-import type { HelmSource } from '../schema.ts';
+import type { HelmSource } from '../../config/sources.ts';
 
 const MAX_DEPTH = 8;
 const LOOPBACK = /^oci:\/\/(localhost|127\.0\.0\.1)[:/]/;

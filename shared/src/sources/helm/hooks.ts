@@ -1,7 +1,7 @@
 import { type KubeObject, keyOf } from '../../kube/object.ts';
 import { isType, TYPES } from '../../kube/resources.ts';
-import type { PlannedObject } from '../../plan/context.ts';
-import { isWorkload, templateOf } from '../../plan/workloads.ts';
+import type { PlannedObject } from '../../config/context.ts';
+import { isWorkload, templateOf } from '../../kube/workloads.ts';
 
 const HOOK = 'helm.sh/hook';
 const RUN = 'slipway.dev/hook-run';

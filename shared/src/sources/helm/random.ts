@@ -1,6 +1,6 @@
-import { digest } from '../../identity.ts';
+import { digest } from '../../kube/names.ts';
 import type { KubeObject } from '../../kube/object.ts';
-import type { PlanContext, PlannedObject } from '../../plan/context.ts';
+import type { PlanContext, PlannedObject } from '../../config/context.ts';
 import { replaceTexts } from '../texts.ts';
 
 /** A PEM block's number of lines varies, so it counts as one. */

@@ -1,12 +1,12 @@
 import path from 'node:path';
-import { InputError } from '../../errors.ts';
-import { slugOf } from '../../identity.ts';
-import type { PlannedObject } from '../../plan/context.ts';
-import { sign } from '../../settings/sign.ts';
+import { InputError } from '../../model/errors.ts';
+import { slugOf } from '../../kube/names.ts';
+import type { PlannedObject } from '../../config/context.ts';
+import { sign } from '../../config/sign.ts';
 import { parseObjects } from '../manifests.ts';
 import { Stage } from '../program.ts';
 import type { Rendering } from '../rendering.ts';
-import type { HelmSource } from '../schema.ts';
+import type { HelmSource } from '../../config/sources.ts';
 import { type Chart, stageChart } from './chart.ts';
 import { eventsOf, orderHooks } from './hooks.ts';
 import { keepRandomValues } from './random.ts';

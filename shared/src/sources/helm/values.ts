@@ -1,9 +1,9 @@
 import path from 'node:path';
-import { isSecretReference, replaceReferences } from '../../spec/references.ts';
+import { isSecretReference, replaceReferences } from '../../config/references.ts';
 import { isMapping, readDocuments } from '../documents.ts';
 import type { Stage } from '../program.ts';
 import type { Rendering } from '../rendering.ts';
-import type { HelmSource } from '../schema.ts';
+import type { HelmSource } from '../../config/sources.ts';
 
 /** Helm's flags for `values` and `set`. Every value travels in a file, since any process can read another's arguments. */
 export async function valueFlags(

@@ -1,0 +1,102 @@
+import type { Environment, OnProgress } from '../model/environment.ts';
+import type { SpecRequest } from '../config/spec.ts';
+
+export interface Operation {
+  signal?: AbortSignal;
+  onProgress?: OnProgress;
+  /** Such as `5m`, the default. */
+  timeout?: string;
+}
+
+export interface UpRequest extends SpecRequest, Operation {
+  /** Over the config's. */
+  ttl?: string;
+  keepOnFailure?: boolean;
+  /** Set when the environment is created, and kept from then on. */
+  owner?: string;
+  via?: Environment['via'];
+  /** Refuse to create an environment for an owner who has this many. */
+  maxPerOwner?: number;
+  /** Refuse to change an environment that exists and has another owner. */
+  onlyIfOwner?: boolean;
+  /** Rises with each push, such as the event's time. A run below the last one's changes nothing. */
+  order?: number;
+  /**
+   * Asked once the environment exists, and again after the rollout. On `false` the environment is removed.
+   * It answers `true` when it can't tell.
+   */
+  isWanted?: () => Promise<boolean>;
+  /** Names the run in the Lease, so that `abandon` can finish for it. Default: unique to the call. */
+  runId?: string;
+}
+
+export interface Changes {
+  created: string[];
+  updated: string[];
+  removed: string[];
+}
+
+export type UpResult =
+  | { outcome: 'deployed'; environment: Environment; changes: Changes; platforms: string[] }
+  /** A newer run has been here. */
+  | { outcome: 'superseded'; environment: Environment }
+  /** The environment was taken down meanwhile, or is no longer wanted. Nothing is left. */
+  | { outcome: 'withdrawn' };
+
+export interface DownRequest extends Operation {
+  /** Until the namespace is gone. */
+  wait?: boolean;
+  /** Asked beside the first reads. On `true` nothing is removed. */
+  isWanted?: () => Promise<boolean>;
+}
+
+export interface DownResult {
+  name: string;
+  namespace: string;
+  /** As it last stood; absent if there was none. */
+  environment?: Environment;
+  /** Whether `isWanted` stopped the removal. */
+  isKept?: boolean;
+}
+
+export interface ListRequest {
+  repo?: string;
+  pr?: number;
+  signal?: AbortSignal;
+}
+
+export interface LogsRequest {
+  /** Default: all. */
+  engine?: string;
+  container?: string;
+  follow?: boolean;
+  /** The run before the container's last restart. */
+  previous?: boolean;
+  /** Lines from the end, per container. */
+  tail?: number;
+  signal?: AbortSignal;
+}
+
+export type PullRequestState = 'open' | 'closed' | 'unknown';
+
+export interface SweepRequest {
+  repo?: string;
+  dryRun?: boolean;
+  /** Put environments to sleep that have not been deployed or woken for this long, such as `12h`. */
+  sleepAfter?: string;
+  /** Only `closed` removes anything. Asked again under the lock before a removal. */
+  pullRequestState?: (repo: string, pr: number) => Promise<PullRequestState>;
+  signal?: AbortSignal;
+}
+
+export interface SweepResult {
+  swept: {
+    environment: Environment;
+    action: 'removed' | 'slept' | 'marked-failed';
+    reason: 'expired' | 'closed' | 'idle' | 'interrupted';
+  }[];
+  /** Such as `20001/tcp`. */
+  freedPorts: string[];
+  /** One environment's trouble doesn't stop the sweep. */
+  problems: { name: string; message: string }[];
+}

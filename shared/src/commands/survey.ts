@@ -1,0 +1,59 @@
+import type { V1Node } from '@kubernetes/client-node';
+import type { Target } from '../kube/names.ts';
+import type { KubeClient } from '../kube/client.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { ignoring } from '../kube/errors.ts';
+import type { Raw } from '../kube/object.ts';
+import { TYPES } from '../kube/resources.ts';
+import { platformsOf } from '../plan/nodes.ts';
+import type { Settings } from '../config/settings.ts';
+import { readSettings } from '../state/settings.ts';
+import { type Lease, leaseRef } from '../state/lease.ts';
+import { locate } from '../state/open.ts';
+import type { Namespace } from '../state/record.ts';
+import { fetchState, type StateSecret } from '../state/stored.ts';
+
+/** What the cluster says before a deploy writes anything. */
+export interface Survey {
+  settings: Settings;
+  /** Absent for a credential that may not list them. */
+  nodes?: Raw<V1Node>[];
+  hasDefaultStorage: boolean;
+  /** A Namespace of this environment that is on its way out. */
+  leaving?: Namespace;
+  existing?: { namespace: Namespace; secret?: StateSecret; lease?: Lease };
+}
+
+/** One round trip. */
+export async function survey(cluster: Cluster, target: Target): Promise<Survey> {
+  const { client } = cluster;
+  // A confined credential has no rights in a namespace that is missing, or not yet set up.
+  const [settings, nodes, hasDefaultStorage, located, secret, lease] = await Promise.all([
+    readSettings(cluster),
+    listNodes(client).catch(ignoring(403)),
+    findDefaultStorage(client),
+    locate(cluster, target.identity),
+    fetchState(client, target).catch(ignoring(403)),
+    client.get<Lease>(leaseRef(target)).catch(ignoring(403)),
+  ]);
+  const facts = { settings, nodes, hasDefaultStorage };
+  const namespace = located?.namespace;
+  if (!namespace || namespace.metadata.deletionTimestamp) return { ...facts, leaving: namespace };
+  return { ...facts, existing: { namespace, secret, lease } };
+}
+
+/** The platforms to build images for, such as `linux/amd64`. */
+export async function platforms({ client }: Cluster): Promise<string[]> {
+  return platformsOf(await listNodes(client));
+}
+
+async function listNodes(client: KubeClient): Promise<Raw<V1Node>[]> {
+  return (await client.list<Raw<V1Node>>(TYPES.node)).items;
+}
+
+async function findDefaultStorage(client: KubeClient): Promise<boolean> {
+  const classes = await client.list({ ...TYPES.storageClass, metadataOnly: true }).catch(ignoring(403));
+  const isDefault = ([key, value]: [string, string]): boolean =>
+    key.endsWith('kubernetes.io/is-default-class') && value === 'true';
+  return classes?.items.some(({ metadata }) => Object.entries(metadata.annotations ?? {}).some(isDefault)) ?? true;
+}

@@ -1,0 +1,34 @@
+import * as z from 'zod';
+import { chainsSchema } from './chains.ts';
+import { exposeSchema } from './expose.ts';
+import { sourcesSchema } from './sources.ts';
+import { engineSchema } from './engine.ts';
+import { dnsName, duration, text } from './scalars.ts';
+
+const registry = z.strictObject({
+  username: text.describe('The account to pull with.'),
+  password: text.describe('Its password or token, from `secrets`.'),
+});
+
+/** `slipway.yaml`. The types, the errors, the JSON Schema and the reference all come from here. */
+export const configSchema = z.strictObject({
+  $schema: z.string().optional().describe("For editors. Slipway doesn't read it."),
+  ttl: duration
+    .optional()
+    .describe("How long the environment lives after its last deploy. Default: the installation's."),
+  vars: z.record(z.string(), text).default({}).describe('Defaults for `vars`.'),
+  engines: z.record(dnsName, engineSchema).default({}).describe('Workloads by name. Each has a Service of that name.'),
+  sources: sourcesSchema.default([]).describe('Compose files, manifests, overlays and charts to deploy as well.'),
+  images: z
+    .record(z.string(), text)
+    .default({})
+    .describe('Images by engine or image name, over those that the sources give.'),
+  registries: z
+    .record(z.string(), registry)
+    .default({})
+    .describe('Pull credentials by registry host, for every workload.'),
+  expose: exposeSchema.default({}).describe('Endpoints by name. Nothing else is reachable from outside.'),
+  chains: chainsSchema.default([]).describe('Network functions on the calls to an engine.'),
+});
+
+export type Config = z.output<typeof configSchema>;

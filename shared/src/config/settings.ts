@@ -1,0 +1,42 @@
+import * as z from 'zod';
+import { exposureSettingsSchema } from './exposure-settings.ts';
+import { duration, integer, quantity } from './scalars.ts';
+
+const limitsSchema = z.object({
+  environmentsPerRepo: integer(1, 100_000).default(100).describe('Environments of one repository.'),
+  maxTtl: duration.default('30d').describe('The longest lifetime that a deploy or `extend` may give.'),
+  objects: integer(1, 100_000).default(1500).describe('Objects in one environment.'),
+  bytes: quantity.default('16Mi').describe("The size of one environment's objects."),
+  cpu: quantity.default('8').describe('Cores that one environment may request.'),
+  memory: quantity.default('16Gi').describe('Memory that one environment may request.'),
+  storage: quantity.default('50Gi').describe('Storage that one environment may claim.'),
+  pods: integer(1, 10_000).default(150).describe('Pods in one environment.'),
+});
+
+const subjects = z
+  .array(
+    z.string().regex(/^(?!system:)\S/, { error: 'must be a name from an OIDC token, and none of the "system:" ones' }),
+  )
+  .default([]);
+
+/** What `slipway install` stores. */
+export const settingsSchema = z.object({
+  /** Hosts and signatures derive from it. Never shown. */
+  salt: z.string().min(32),
+  ttl: duration.default('3d'),
+  exposure: exposureSettingsSchema,
+  limits: limitsSchema.prefault({}),
+  /** For a container that names none. */
+  requests: z.object({ cpu: quantity.default('10m'), memory: quantity.default('32Mi') }).prefault({}),
+  /** Cluster-scoped kinds that an environment may hold. `ClusterRole` also allows bindings and `clusterRules`. */
+  clusterKinds: z.array(z.string()).default([]),
+  /** Namespaced custom kinds that the confined credential may write. */
+  customKinds: z.array(z.string()).default([]),
+  /** Who may act as the confined credential, as the API server names them. */
+  oidc: z.object({ users: subjects, groups: subjects }).prefault({}),
+  /** Nodes come and go with demand, so a missing one is no reason to refuse a deploy. */
+  autoscaled: z.boolean().default(false),
+  images: z.object({ node: z.string().default('node:24-alpine') }).prefault({}),
+});
+
+export type Settings = z.output<typeof settingsSchema>;

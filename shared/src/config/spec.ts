@@ -1,0 +1,53 @@
+import type { Commit, Identity } from '../model/environment.ts';
+import type { SourcePosition } from '../model/errors.ts';
+import type { Checkout } from './checkout.ts';
+import type { Config } from './config.ts';
+import type { Engine } from './engine.ts';
+
+export interface ProgramResult {
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+}
+
+/** Runs Helm or Kustomize. The environment is the program's whole environment. */
+export type RunProgram = (
+  program: string,
+  args: string[],
+  options: { cwd: string; env: Record<string, string>; input?: string; signal?: AbortSignal },
+) => Promise<ProgramResult>;
+
+/** Where an environment's description is, and the values to fill into it. */
+export interface SpecRequest {
+  identity: Identity;
+  commit?: Commit;
+  /** The checkout's root. Nothing outside it is read. */
+  directory: string;
+  /** Relative to `directory`. Default: `slipway.yaml`, or else a Compose file. */
+  config?: string;
+  vars?: Record<string, string>;
+  secrets?: Record<string, string>;
+  /** Images by engine or image name, over those that the files give. */
+  images?: Record<string, string>;
+  /** Default: as a child process. */
+  run?: RunProgram;
+  /**
+   * For a server that renders strangers' repositories: sources may fetch only from these URL prefixes.
+   * Default: no restriction, as on a runner.
+   */
+  allowedRemotes?: string[];
+}
+
+/** All that the repository says, validated, with Compose services turned into engines. */
+export interface Spec extends Omit<Config, 'engines'> {
+  engines: Record<string, Engine>;
+  checkout: Checkout;
+  /** The config file's folder, relative to the checkout. Paths in the config start here. */
+  folder: string;
+  /** The place in the config file of a path such as `['engines', 'web']`. */
+  where(path: PropertyKey[]): SourcePosition;
+  /** Whether the config has an `expose` key, even an empty one. */
+  exposeWritten: boolean;
+  /** What was changed or left out to fit a preview. */
+  notes: string[];
+}

@@ -1,0 +1,65 @@
+import type { V1Node } from '@kubernetes/client-node';
+import type { KubeClient } from '../../kube/client.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import type { Raw } from '../../kube/object.ts';
+import { TYPES } from '../../kube/resources.ts';
+import type { Settings } from '../../config/settings.ts';
+import { environmentOf, environmentSelector, isEnvironment, type Namespace } from '../../state/record.ts';
+import { ok, problem, type Verdict, warning } from './finding.ts';
+
+const STUCK_AFTER = 5 * 60_000;
+/** Twice the period of an hourly sweep. */
+const OVERDUE_AFTER = 2 * 3_600_000;
+
+export async function checkNodes(client: KubeClient, settings: Settings | undefined): Promise<Verdict> {
+  const { items } = await client.list<Raw<V1Node>>(TYPES.node);
+  const obstacles = items.flatMap((node) => obstacleOf(node) ?? []);
+  const usable = items.length - obstacles.length;
+  if (usable) return ok(`${usable} of ${items.length} can run previews.`);
+  if (settings?.autoscaled) return ok('None can run previews now; the autoscaler is trusted to add one.');
+  return problem(
+    `No node can run previews${obstacles.length ? `: ${obstacles.slice(0, 5).join('; ')}` : ''}.`,
+    'Add or repair a node. If nodes come with demand, run `slipway install --autoscaled`.',
+  );
+}
+
+function obstacleOf({ metadata: { name }, spec, status }: Raw<V1Node>): string | undefined {
+  const taint = spec?.taints?.find(({ effect }) => effect !== 'PreferNoSchedule');
+  if (spec?.unschedulable) return `${name} is cordoned`;
+  if (status?.conditions?.find(({ type }) => type === 'Ready')?.status !== 'True') return `${name} is not ready`;
+  return taint && `${name} has the taint ${taint.key}`;
+}
+
+export async function checkStorage(client: KubeClient): Promise<Verdict> {
+  const { items } = await client.list(TYPES.storageClass);
+  const key = 'storageclass.kubernetes.io/is-default-class';
+  const chosen = items.find(({ metadata }) => metadata.annotations?.[key] === 'true');
+  if (chosen) return ok(`Volumes come from the storage class ${chosen.metadata.name}.`);
+  return warning(
+    'There is no default storage class, so no data outlives its pod.',
+    items[0]
+      ? `Choose one, as in \`kubectl annotate storageclass ${items[0].metadata.name} ${key}=true\`.`
+      : 'Install a volume provisioner, and make its class the default.',
+  );
+}
+
+export async function checkEnvironments({ client, systemNamespace }: Cluster): Promise<Verdict> {
+  const labelSelector = environmentSelector(systemNamespace);
+  const { items } = await client.list<Namespace>({ ...TYPES.namespace, labelSelector });
+  const namespaces = items.filter((namespace) => isEnvironment(namespace, systemNamespace));
+  const isPast = (time: string | null | undefined, by: number): boolean => Date.parse(time ?? '') + by < Date.now();
+  const stuck = namespaces.find(({ metadata }) => isPast(metadata.deletionTimestamp, STUCK_AFTER));
+  if (stuck) {
+    const { name, heldBy = [] } = environmentOf(stuck);
+    return warning(
+      `${name} has been terminating since ${stuck.metadata.deletionTimestamp}. ${heldBy.join(' ')}`,
+      'Repair the controller or API that holds it, or remove the finalizer.',
+    );
+  }
+  const overdue = namespaces.map(environmentOf).filter(({ expiresAt }) => isPast(expiresAt, OVERDUE_AFTER));
+  if (!overdue.length) return ok(`${namespaces.length} in all, and none is overdue.`);
+  return warning(
+    `${overdue.length} of ${namespaces.length} expired hours ago, such as ${overdue[0]!.name}. No sweep seems to run.`,
+    'Run `slipway gc`, and give the workflow a `schedule`.',
+  );
+}

@@ -1,0 +1,63 @@
+import { messageOf, SlipwayError } from '../../model/errors.ts';
+import { examineExposure } from '../../routing/examine.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { hasCode } from '../../kube/errors.ts';
+import { findSettings } from '../../state/settings.ts';
+import { checkAccess, checkConfinement, checkRights, signedInAs } from './access.ts';
+import { checkEnvironments, checkNodes, checkStorage } from './capacity.ts';
+import { type Finding, ok, problem, type Verdict } from './finding.ts';
+
+const USE_CONFINED =
+  'Use the kubeconfig that `slipway kubeconfig` prints, or have an administrator repeat `slipway install`.';
+
+/** Looks at all that previews depend on, and changes nothing. Each finding that isn't fine comes with its fix. */
+export async function doctor(cluster: Cluster): Promise<Finding[]> {
+  const { client, systemNamespace } = cluster;
+  const attempt = async (check: string, look: () => Promise<Verdict | Finding[]>, fix?: string): Promise<Finding[]> => {
+    try {
+      const found = await look();
+      return Array.isArray(found) ? found : [{ check, ...found }];
+    } catch (error) {
+      if (!(error instanceof SlipwayError)) throw error;
+      return [{ check, ...problem(messageOf(error), hasCode(error, 401, 403) ? USE_CONFINED : (fix ?? 'Try again.')) }];
+    }
+  };
+
+  const user = signedInAs(client);
+  const access = await attempt(
+    'access',
+    async () => checkAccess(client, await user),
+    'See that `kubectl get namespaces` works with the same KUBECONFIG and --context.',
+  );
+  if (access[0]?.level === 'problem') return access;
+
+  const reading = findSettings(cluster);
+  const installation = attempt(
+    'installation',
+    async () => {
+      const found = await reading;
+      return found
+        ? ok(`Installed in ${systemNamespace}, for hosts under ${found.exposure.domain}.`)
+        : problem(`Slipway is not installed in ${systemNamespace}.`, 'Run `slipway install --domain DOMAIN`.');
+    },
+    'Upgrade Slipway if it is the older one; else run `slipway uninstall`, then `slipway install`.',
+  );
+  const settings = await reading.catch(() => undefined);
+  const rest = await Promise.all([
+    installation,
+    settings ? attempt('rights', () => checkRights(cluster, settings)) : [],
+    settings ? attempt('confinement', async () => checkConfinement(cluster, settings, await user)) : [],
+    attempt('nodes', () => checkNodes(client, settings)),
+    attempt('storage', () => checkStorage(client)),
+    settings
+      ? attempt('exposure', async () =>
+          (await examineExposure(cluster, settings)).map(({ ok: isFine, ...finding }) => ({
+            level: isFine ? (finding.fix ? 'warning' : 'ok') : 'problem',
+            ...finding,
+          })),
+        )
+      : [],
+    settings ? attempt('environments', () => checkEnvironments(cluster)) : [],
+  ]);
+  return [...access, ...rest.flat()];
+}

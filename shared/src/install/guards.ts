@@ -1,0 +1,88 @@
+import { NAMESPACE_PREFIX } from '../kube/names.ts';
+import { LABEL, MANAGER } from '../kube/labels.ts';
+import { DEPLOYER, sharedName } from './names.ts';
+
+// What the admission policies check, in CEL. A guard's message is what the refused caller reads.
+
+export interface Guard {
+  expression: string;
+  message: string;
+}
+
+const ENFORCE = 'pod-security.kubernetes.io/enforce';
+
+const label = (object: string, key: string): string => `${object}.metadata.?labels[?'${key}'].orValue('')`;
+const unlessDeleting = (expression: string): string => `object == null || (${expression})`;
+const both = (test: (object: string) => string): string =>
+  ['object', 'oldObject'].map((object) => `(${object} == null || (${test(object)}))`).join(' && ');
+
+export function namespaceGuards(systemNamespace: string): Guard[] {
+  const isPreview = (object: string): string =>
+    [
+      `${object}.metadata.name.startsWith('${NAMESPACE_PREFIX}')`,
+      `${label(object, LABEL.managedBy)} == '${MANAGER}'`,
+      `${label(object, LABEL.installation)} == '${systemNamespace}'`,
+    ].join(' && ');
+  const level = label('object', ENFORCE);
+  const wasRestricted = `oldObject != null && ${label('oldObject', ENFORCE)} == 'restricted'`;
+  return [
+    { expression: both(isPreview), message: 'This credential may only touch the namespaces of its own previews.' },
+    {
+      expression: unlessDeleting(`${level} == 'restricted' || ${level} == 'baseline' && !(${wasRestricted})`),
+      message: "This credential may not loosen a namespace's Pod Security.",
+    },
+    // Other keys steer what else guards a cluster: Pod Security's version, webhooks' and NetworkPolicies' selectors.
+    { expression: keepsForeign('labels'), message: "This credential may only change Slipway's own labels." },
+    { expression: keepsForeign('annotations'), message: "This credential may only change Slipway's own annotations." },
+  ];
+}
+
+function keepsForeign(field: 'labels' | 'annotations'): string {
+  const isOurs = `k.startsWith('slipway.dev/') || k in ['${LABEL.managedBy}', '${ENFORCE}', 'kubernetes.io/metadata.name']`;
+  const keys = (object: string): string => `${object}.metadata.?${field}.orValue({})`;
+  const isSame = `oldObject != null && object.metadata.?${field}[?k] == oldObject.metadata.?${field}[?k]`;
+  const all = (object: string): string => `${keys(object)}.all(k, ${isOurs} || ${isSame})`;
+  return unlessDeleting(`${all('object')} && (oldObject == null || ${all('oldObject')})`);
+}
+
+export const OUTSIDE_GUARD: Guard = {
+  expression: 'false',
+  message: 'This credential may only write in the namespaces of its own previews.',
+};
+
+export function bindingGuards(systemNamespace: string): Guard[] {
+  const subjects = (test: string): string =>
+    `object.?subjects.orValue([]).all(s, s.kind == 'ServiceAccount' && ${test})`;
+  const isGrant = `object.roleRef.kind == 'ClusterRole' && object.roleRef.name == '${sharedName(systemNamespace, 'environment')}'`;
+  const toDeployer = subjects(`s.name == '${DEPLOYER}' && s.?namespace.orValue('') == '${systemNamespace}'`);
+  const toEngines = subjects(`s.?namespace.orValue('') in ['', request.namespace]`);
+  return [
+    {
+      expression: `(${isGrant}) ? ${toDeployer} : ${toEngines}`,
+      message: "In a preview, rights go only to that preview's own service accounts, and never those of Slipway.",
+    },
+  ];
+}
+
+export const SERVICE_GUARD: Guard = {
+  expression: `object.spec.type in ['ClusterIP', 'ExternalName'] && object.spec.?externalIPs.orValue([]).size() == 0`,
+  message: 'A Service in a preview takes no node port, load balancer or external address. Use "expose".',
+};
+
+export const CLAIM_GUARD: Guard = {
+  expression: `object.spec.?volumeName.orValue('') == (oldObject == null ? '' : oldObject.spec.?volumeName.orValue(''))`,
+  message: "A claim in a preview may not name an existing volume, which could hold another's data.",
+};
+
+export const POD_GUARD: Guard = {
+  expression: `!object.spec.?priorityClassName.orValue('').startsWith('system-')`,
+  message: 'A pod in a preview may not take a system priority, which would evict other workloads.',
+};
+
+export const CLUSTER_OBJECT_GUARD: Guard = {
+  expression: both(
+    (object) =>
+      `${label(object, LABEL.managedBy)} == '${MANAGER}' && ${object}.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'Namespace' && o.name.startsWith('${NAMESPACE_PREFIX}'))`,
+  ),
+  message: "This credential may only touch cluster-scoped objects that a preview's namespace owns.",
+};

@@ -1,0 +1,102 @@
+import pMap from 'p-map';
+import { ConflictError, SlipwayError } from '../model/errors.ts';
+import { resolveExposure } from '../routing/install.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { type KubeObject, refOf } from '../kube/object.ts';
+import { isType, TYPES } from '../kube/resources.ts';
+import type { Settings } from '../config/settings.ts';
+import { findSettings, settingsObject } from '../state/settings.ts';
+import { asAdministrators } from './administrator.ts';
+import { TOKEN_NAME } from './credential.ts';
+import { grantsRights, isPartOf, listInstalled, placeOf, removeInstalled } from './inventory.ts';
+import { resolveKinds } from './kinds.ts';
+import { installationLabels } from './names.ts';
+import { type InstallOptions, settle } from './options.ts';
+import { POLICY, policyObjects } from './policies.ts';
+import { roleObjects } from './roles.ts';
+
+export interface Installation {
+  /** In an order in which they can be applied. Secrets are among them, with their values. */
+  objects: KubeObject[];
+  settings: Settings;
+  isUpdate: boolean;
+  notes: string[];
+}
+
+/** What `install` would put in place. It only reads. */
+export async function planInstallation(cluster: Cluster, options: InstallOptions): Promise<Installation> {
+  const { client, systemNamespace } = cluster;
+  const [previous, home, servesPolicies] = await Promise.all([
+    findSettings(cluster),
+    client.get({ ...TYPES.namespace, name: systemNamespace }),
+    client.resource(POLICY),
+  ]);
+  if (!servesPolicies) {
+    throw new SlipwayError('Slipway needs Kubernetes 1.30 or later, whose admission policies confine its credential.');
+  }
+  if (home?.metadata.deletionTimestamp) {
+    throw new ConflictError(`The namespace ${systemNamespace} is still being deleted. Try again once it is gone.`);
+  }
+  const exposed = await resolveExposure(cluster, options.exposure ?? {}, previous?.exposure);
+  const settings = settle(options, exposed.exposure, previous);
+  const kinds = await resolveKinds(client, settings);
+  const objects = [
+    // A namespace that was there before stays its owner's, and outlives `uninstall`.
+    ...(!home || isPartOf(home, systemNamespace) ? [{ ...TYPES.namespace, metadata: { name: systemNamespace } }] : []),
+    ...policyObjects(settings, systemNamespace, kinds),
+    ...exposed.objects,
+    ...roleObjects(settings, systemNamespace, kinds),
+    settingsObject(settings, systemNamespace),
+  ].map((object: KubeObject) => ({
+    ...object,
+    metadata: { ...object.metadata, labels: { ...object.metadata.labels, ...installationLabels(systemNamespace) } },
+  }));
+  return { objects, settings, isUpdate: Boolean(previous), notes: [...exposed.notes, ...warningsOf(settings)] };
+}
+
+/** Sets the cluster up, or changes its settings. Safe to repeat, and to interrupt. */
+export async function install(cluster: Cluster, options: InstallOptions): Promise<Installation> {
+  try {
+    const installation = await planInstallation(cluster, options);
+    await putInPlace(cluster, installation);
+    return installation;
+  } catch (error) {
+    throw asAdministrators(error, 'Installing');
+  }
+}
+
+async function putInPlace(cluster: Cluster, { objects, settings }: Installation): Promise<void> {
+  const { client, systemNamespace } = cluster;
+  const installed = await listInstalled(cluster, settings);
+  const ours = new Set(installed.map(placeOf));
+  await pMap(
+    objects.filter((object) => !ours.has(placeOf(object))),
+    async (object) => {
+      const live = await client.get(refOf(object));
+      if (!live || isPartOf(live, systemNamespace)) return;
+      throw new ConflictError(`${placeOf(object)} exists and is not Slipway's. Choose another --system-namespace.`);
+    },
+  );
+
+  // Policies come before the rights that they narrow, and the settings last, as they declare the installation usable.
+  const waveOf = (object: KubeObject): number =>
+    isType(object, TYPES.namespace) ? 0 : object === objects.at(-1) ? 3 : grantsRights(object) ? 2 : 1;
+  for (const wave of [0, 1, 2, 3]) {
+    await pMap(
+      objects.filter((object) => waveOf(object) === wave),
+      (object) => client.apply(object),
+    );
+  }
+
+  const wanted = new Set(objects.map(placeOf));
+  const stale = installed.filter((object) => !wanted.has(placeOf(object)) && object.metadata.name !== TOKEN_NAME);
+  await removeInstalled(cluster, stale);
+}
+
+function warningsOf({ clusterKinds }: Settings): string[] {
+  if (!clusterKinds.length) return [];
+  const risk = clusterKinds.includes('ClusterRole')
+    ? 'Any pull request can therefore grant itself any right on this cluster'
+    : 'Such objects act on the whole cluster';
+  return [`Environments may hold ${clusterKinds.join(', ')}. ${risk}. --no-allow-cluster-kind takes the consent back.`];
+}

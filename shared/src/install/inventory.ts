@@ -1,0 +1,43 @@
+import { servedType } from '../routing/kinds.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { ignoring } from '../kube/errors.ts';
+import { type KubeObject, keyOf, type ObjectType, refOf } from '../kube/object.ts';
+import { TYPES } from '../kube/resources.ts';
+import { LABEL, MANAGER } from '../kube/labels.ts';
+import type { Settings } from '../config/settings.ts';
+import { PART_OF } from './names.ts';
+import { POLICY, POLICY_BINDING } from './policies.ts';
+
+export function isPartOf({ metadata: { labels = {} } }: KubeObject, systemNamespace: string): boolean {
+  return labels[LABEL.managedBy] === MANAGER && labels[PART_OF] === systemNamespace;
+}
+
+export function placeOf(object: KubeObject): string {
+  const { namespace } = object.metadata;
+  return keyOf(object) + (namespace ? ` in ${namespace}` : '');
+}
+
+/** All that `install` made, under whatever settings, but for the system namespace itself. */
+export async function listInstalled({ client, systemNamespace }: Cluster, settings?: Settings): Promise<KubeObject[]> {
+  const gateway = settings && servedType(settings.exposure, 'Gateway');
+  const types: ObjectType[] = [
+    ...[TYPES.clusterRoleBinding, TYPES.roleBinding, TYPES.clusterRole, TYPES.role, POLICY_BINDING, POLICY],
+    ...[TYPES.serviceAccount, TYPES.secret, TYPES.ingress, ...(gateway ? [gateway] : [])],
+  ];
+  const labelSelector = `${LABEL.managedBy}=${MANAGER},${PART_OF}=${systemNamespace}`;
+  const lists = await Promise.all(
+    types.map((type) => client.list({ ...type, labelSelector, metadataOnly: true }).catch(ignoring(404))),
+  );
+  return lists.flatMap((list) => list?.items ?? []);
+}
+
+/** Rights go first, so that the credential is never left with them and without its policies. */
+export async function removeInstalled({ client }: Cluster, objects: KubeObject[]): Promise<void> {
+  for (const wave of [objects.filter(grantsRights), objects.filter((object) => !grantsRights(object))]) {
+    await Promise.all(wave.map((object) => client.delete(refOf(object))));
+  }
+}
+
+export function grantsRights({ apiVersion }: ObjectType): boolean {
+  return apiVersion === TYPES.role.apiVersion;
+}

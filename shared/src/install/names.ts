@@ -1,0 +1,20 @@
+import { LABEL, MANAGER } from '../kube/labels.ts';
+
+/** The ServiceAccount behind the confined credential, and what is named after it within a namespace. */
+export const DEPLOYER = 'slipway-deployer';
+
+/** Marks what `install` made, with the system namespace as its value. */
+export const PART_OF = 'slipway.dev/part-of';
+
+export function deployerName(systemNamespace: string): string {
+  return `system:serviceaccount:${systemNamespace}:${DEPLOYER}`;
+}
+
+/** For what lies outside the system namespace, where several installations meet. */
+export function sharedName(systemNamespace: string, part: string): string {
+  return `slipway.${systemNamespace}.${part}`;
+}
+
+export function installationLabels(systemNamespace: string): Record<string, string> {
+  return { [LABEL.managedBy]: MANAGER, [PART_OF]: systemNamespace };
+}

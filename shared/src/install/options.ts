@@ -1,0 +1,61 @@
+import { randomBytes } from 'node:crypto';
+import { parseDuration } from '../model/duration.ts';
+import { InputError } from '../model/errors.ts';
+import type { ExposureOptions } from '../routing/install.ts';
+import type { ExposureSettings } from '../config/exposure-settings.ts';
+import { type Settings, settingsSchema } from '../config/settings.ts';
+import { type Limit, LIMIT_FLAGS } from './limit-flags.ts';
+
+/** Whatever is left out stays as the last `install` set it. */
+export interface InstallOptions {
+  exposure?: ExposureOptions;
+  ttl?: string;
+  limits?: Partial<Record<Limit, string | number>>;
+  clusterKinds?: string[];
+  customKinds?: string[];
+  autoscaled?: boolean;
+  nodeImage?: string;
+  /** Who may act as the confined credential, as the API server names them. */
+  oidcUsers?: string[];
+  oidcGroups?: string[];
+}
+
+const FLAGS: Record<string, string> = {
+  ...LIMIT_FLAGS,
+  ttl: '--ttl',
+  node: '--node-image',
+  users: '--oidc-user',
+  groups: '--oidc-group',
+};
+
+export function settle(options: InstallOptions, exposure: ExposureSettings, previous: Settings | undefined): Settings {
+  const given = Object.entries(options.limits ?? {}).filter(([, value]) => value !== undefined);
+  const parsed = settingsSchema.safeParse({
+    ...previous,
+    // Every unlisted host derives from it, so a new one would move them all.
+    salt: previous?.salt ?? randomBytes(32).toString('hex'),
+    exposure,
+    ttl: options.ttl ?? previous?.ttl,
+    limits: { ...previous?.limits, ...Object.fromEntries(given) },
+    clusterKinds: options.clusterKinds ?? previous?.clusterKinds,
+    customKinds: options.customKinds ?? previous?.customKinds,
+    autoscaled: options.autoscaled ?? previous?.autoscaled,
+    images: { ...previous?.images, node: options.nodeImage ?? previous?.images.node },
+    oidc: { users: options.oidcUsers ?? previous?.oidc.users, groups: options.oidcGroups ?? previous?.oidc.groups },
+  });
+  if (!parsed.success) {
+    throw new InputError(
+      parsed.error.issues.map(({ path, message }) => ({
+        message: `${FLAGS[String(path[1] ?? path[0])] ?? path.join('.')} ${message}.`,
+      })),
+    );
+  }
+  return withinLifetime(parsed.data, options);
+}
+
+function withinLifetime(settings: Settings, options: InstallOptions): Settings {
+  const { ttl, limits } = settings;
+  if (parseDuration(ttl, '--ttl') <= parseDuration(limits.maxTtl, '--max-ttl')) return settings;
+  if (!options.ttl) return { ...settings, ttl: limits.maxTtl };
+  throw new InputError(`--ttl ${ttl} is above the longest lifetime, ${limits.maxTtl}. Raise that with --max-ttl.`);
+}

@@ -1,0 +1,116 @@
+import type { V1LabelSelector } from '@kubernetes/client-node';
+import { exposurePolicies } from '../routing/admission.ts';
+import { NAMESPACE_PREFIX } from '../kube/names.ts';
+import type { ServedKind } from '../kube/discovery.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { LABEL } from '../kube/labels.ts';
+import type { Settings } from '../config/settings.ts';
+import { RBAC_GROUP } from '../state/grant.ts';
+import {
+  bindingGuards,
+  CLAIM_GUARD,
+  CLUSTER_OBJECT_GUARD,
+  type Guard,
+  namespaceGuards,
+  OUTSIDE_GUARD,
+  POD_GUARD,
+  SERVICE_GUARD,
+} from './guards.ts';
+import { deployerName, sharedName } from './names.ts';
+
+const apiVersion = 'admissionregistration.k8s.io/v1';
+export const POLICY = { apiVersion, kind: 'ValidatingAdmissionPolicy' };
+export const POLICY_BINDING = { apiVersion, kind: 'ValidatingAdmissionPolicyBinding' };
+
+interface Policy {
+  name: string;
+  resources: { apiGroups: string[]; resources: string[] }[];
+  operations?: string[];
+  /** Namespaces. Default: all. */
+  within?: V1LabelSelector;
+  /** CEL for whom it binds. Default: everybody. */
+  callers?: string;
+  validations: Guard[];
+}
+
+const CHANGES = ['CREATE', 'UPDATE'];
+const WRITES = [...CHANGES, 'DELETE'];
+
+/** Each policy matches only the kinds that it must, so a fault in one can't stop the rest of the cluster. */
+export function policyObjects(settings: Settings, systemNamespace: string, kinds: ServedKind[]): KubeObject[] {
+  const deployer = `request.userInfo.username == '${deployerName(systemNamespace)}'`;
+  // The credential can hand its rights to an engine's account and then act as that, so the same rules hold for those.
+  const engine = (namespace: string): string =>
+    `request.userInfo.username.startsWith('system:serviceaccount:' + ${namespace} + ':')`;
+  const ownEngine = `oldObject != null && oldObject.metadata.name.startsWith('${NAMESPACE_PREFIX}') && oldObject.metadata.?labels[?'${LABEL.installation}'].orValue('') == '${systemNamespace}' && ${engine('oldObject.metadata.name')}`;
+  const installation = (operator: string): V1LabelSelector => ({
+    matchExpressions: [{ key: LABEL.installation, operator, values: [systemNamespace] }],
+  });
+  const inPreviews = { within: installation('In'), callers: `${deployer} || ${engine('request.namespace')}` };
+  const core = (plural: string): Policy['resources'] => [{ apiGroups: [''], resources: [plural] }];
+  const bindings = [{ apiGroups: [RBAC_GROUP], resources: ['rolebindings'] }];
+  const scoped = kinds
+    .filter(({ namespaced }) => !namespaced)
+    .map(({ group, plural }) => ({ apiGroups: [group], resources: [plural] }));
+
+  const policies: Policy[] = [
+    {
+      name: 'namespaces',
+      resources: core('namespaces'),
+      operations: WRITES,
+      callers: `${deployer} || ${ownEngine}`,
+      validations: namespaceGuards(systemNamespace),
+    },
+    {
+      name: 'outside',
+      resources: [...bindings, { apiGroups: ['coordination.k8s.io'], resources: ['leases'] }],
+      operations: WRITES,
+      within: installation('NotIn'),
+      callers: deployer,
+      validations: [OUTSIDE_GUARD],
+    },
+    { name: 'bindings', resources: bindings, ...inPreviews, validations: bindingGuards(systemNamespace) },
+    { name: 'addresses', resources: core('services'), ...inPreviews, validations: [SERVICE_GUARD] },
+    { name: 'claims', resources: core('persistentvolumeclaims'), ...inPreviews, validations: [CLAIM_GUARD] },
+    // Controllers create most pods, under their own names.
+    {
+      name: 'pods',
+      resources: core('pods'),
+      operations: ['CREATE'],
+      within: inPreviews.within,
+      validations: [POD_GUARD],
+    },
+    ...exposurePolicies(settings).map(({ namespace, ...policy }) => ({
+      ...policy,
+      ...(namespace
+        ? { within: { matchLabels: { 'kubernetes.io/metadata.name': namespace } }, callers: deployer }
+        : inPreviews),
+    })),
+    {
+      name: 'cluster-kinds',
+      resources: scoped,
+      operations: WRITES,
+      callers: deployer,
+      validations: [CLUSTER_OBJECT_GUARD],
+    },
+  ];
+  return policies.filter(({ resources }) => resources.length).flatMap((policy) => objectsOf(policy, systemNamespace));
+}
+
+function objectsOf(policy: Policy, systemNamespace: string): KubeObject[] {
+  const { resources, operations = CHANGES, within, callers, validations } = policy;
+  const name = sharedName(systemNamespace, policy.name);
+  const spec = {
+    failurePolicy: 'Fail',
+    matchConstraints: {
+      ...(within && { namespaceSelector: within }),
+      resourceRules: resources.map((rule) => ({ ...rule, apiVersions: ['*'], operations })),
+    },
+    ...(callers && { matchConditions: [{ name: 'caller', expression: callers }] }),
+    validations: validations.map((guard) => ({ ...guard, reason: 'Forbidden' })),
+  };
+  return [
+    { ...POLICY, metadata: { name }, spec },
+    { ...POLICY_BINDING, metadata: { name }, spec: { policyName: name, validationActions: ['Deny'] } },
+  ];
+}

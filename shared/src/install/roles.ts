@@ -1,0 +1,101 @@
+import type { RbacV1Subject, V1PolicyRule } from '@kubernetes/client-node';
+import { exposureRights } from '../routing/rights.ts';
+import type { ServedKind } from '../kube/discovery.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { TYPES } from '../kube/resources.ts';
+import { WRITABLE } from '../plan/rights.ts';
+import type { Settings } from '../config/settings.ts';
+import { SETTINGS_NAME } from '../state/settings.ts';
+import { leaseRef } from '../state/lease.ts';
+import { deployerSubject, RBAC_GROUP } from '../state/grant.ts';
+import { DEPLOYER, sharedName } from './names.ts';
+
+const READ = ['get', 'list', 'watch'];
+const MANAGE = [...READ, 'create', 'update', 'patch', 'delete'];
+const WRITE = [...MANAGE, 'deletecollection'];
+
+/** The ServiceAccount, with its roles and their bindings. */
+export function roleObjects(settings: Settings, systemNamespace: string, kinds: ServedKind[]): KubeObject[] {
+  const name = (part: string): string => sharedName(systemNamespace, part);
+  const deployer = [deployerSubject(systemNamespace)];
+  const { l4 } = exposureRights(settings);
+  const signers = [
+    ...settings.oidc.users.map((user) => ({ apiGroup: RBAC_GROUP, kind: 'User', name: user })),
+    ...settings.oidc.groups.map((group) => ({ apiGroup: RBAC_GROUP, kind: 'Group', name: group })),
+  ];
+  return [
+    {
+      ...TYPES.serviceAccount,
+      metadata: { name: DEPLOYER, namespace: systemNamespace },
+      automountServiceAccountToken: false,
+    },
+    { ...TYPES.clusterRole, metadata: { name: name('environment') }, rules: environmentRules(settings, kinds) },
+    ...bound({ name: name('cluster') }, clusterRules(settings, systemNamespace, kinds), deployer),
+    ...bound({ name: DEPLOYER, namespace: systemNamespace }, [settingsRule()], deployer),
+    ...(l4 ? bound({ name: name('ports'), namespace: l4.namespace }, l4.rules, deployer) : []),
+    // They act as the ServiceAccount, so no environment names them, and dropping one here ends all of its access.
+    ...(signers.length
+      ? bound(
+          { name: 'slipway-sign-in', namespace: systemNamespace },
+          [rule('', ['serviceaccounts'], ['impersonate'], [DEPLOYER])],
+          signers,
+        )
+      : []),
+  ];
+}
+
+function settingsRule(): V1PolicyRule {
+  return rule('', ['secrets'], ['get'], [SETTINGS_NAME]);
+}
+
+/** Held everywhere. RBAC can't narrow these writes to previews; the admission policies do. */
+export function clusterRules(settings: Settings, systemNamespace: string, kinds: ServedKind[]): V1PolicyRule[] {
+  const scoped = kinds.filter(({ namespaced }) => !namespaced);
+  return [
+    rule('', ['namespaces'], MANAGE),
+    rule('', ['nodes'], ['get', 'list']),
+    rule('storage.k8s.io', ['storageclasses'], ['get', 'list']),
+    // The lock is claimed beside the grant, so it can't depend on it.
+    rule('coordination.k8s.io', ['leases'], ['create']),
+    rule('coordination.k8s.io', ['leases'], ['get', 'update', 'delete'], [leaseRef({ namespace: '' }).name]),
+    // By name, which an apply has and a POST lacks.
+    rule(RBAC_GROUP, ['rolebindings'], ['create', 'patch'], [DEPLOYER]),
+    rule(RBAC_GROUP, ['clusterroles'], ['bind'], [sharedName(systemNamespace, 'environment')]),
+    ...exposureRights(settings).cluster,
+    ...scoped.map(({ group, plural }) => rule(group, [plural], WRITE)),
+    ...(settings.clusterKinds.includes('ClusterRole')
+      ? [rule(RBAC_GROUP, ['clusterroles'], ['bind', 'escalate'])]
+      : []),
+  ];
+}
+
+/** Held only in an environment's namespace, through its grant. */
+function environmentRules(settings: Settings, kinds: ServedKind[]): V1PolicyRule[] {
+  return [
+    // RBAC lets nobody hand out a right that they lack, so these two are all that an engine's Role may hold.
+    rule('*', ['*'], READ),
+    { apiGroups: [...Object.keys(WRITABLE), 'extensions'], resources: Object.values(WRITABLE).flat(), verbs: ['*'] },
+    rule('', ['services', 'serviceaccounts', 'resourcequotas', 'limitranges'], WRITE),
+    rule('apps', ['daemonsets'], WRITE),
+    rule('autoscaling', ['horizontalpodautoscalers'], WRITE),
+    rule('policy', ['poddisruptionbudgets'], WRITE),
+    rule(RBAC_GROUP, ['roles', 'rolebindings'], WRITE),
+    ...exposureRights(settings).environment,
+    ...kinds.filter(({ namespaced }) => namespaced).map(({ group, plural }) => rule(group, [plural], WRITE)),
+  ];
+}
+
+function bound(metadata: KubeObject['metadata'], rules: V1PolicyRule[], subjects: RbacV1Subject[]): KubeObject[] {
+  const [role, binding] = metadata.namespace
+    ? [TYPES.role, TYPES.roleBinding]
+    : [TYPES.clusterRole, TYPES.clusterRoleBinding];
+  const roleRef = { apiGroup: RBAC_GROUP, kind: role.kind, name: metadata.name };
+  return [
+    { ...role, metadata, rules },
+    { ...binding, metadata, roleRef, subjects },
+  ];
+}
+
+function rule(group: string, resources: string[], verbs: string[], resourceNames?: string[]): V1PolicyRule {
+  return { apiGroups: [group], resources, verbs, ...(resourceNames && { resourceNames }) };
+}

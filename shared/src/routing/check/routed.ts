@@ -1,0 +1,134 @@
+import type { Endpoint } from '../../model/environment.ts';
+import { DiagnosedError } from '../../model/errors.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { addressesOf } from '../address.ts';
+import { isLocalName } from '../hosts.ts';
+import type { ExposureSettings } from '../../config/exposure-settings.ts';
+import { attempts } from './attempts.ts';
+import { type Outcome, probeHttp, type Reply } from './probes.ts';
+import { addressBearer, refusalOf } from './route-status.ts';
+
+export interface Trial {
+  client: KubeClient;
+  exposure: ExposureSettings;
+  namespace: string;
+  name: string;
+  endpoint: Endpoint;
+  address: string;
+}
+
+/** In milliseconds. Traefik batches changes for 2 s, and a cloud's load balancer waits for its own health checks. */
+const PATIENCE = {
+  beforeAsking: 750,
+  batch: 2_500,
+  silence: 8_000,
+  certificate: 10_000,
+  issuer: 90_000,
+  known: 45_000,
+  other: 180_000,
+};
+
+const LOCAL_ADVICE = '"slipway forward --router" leads a local port to this cluster\'s router.';
+
+/** Without `answeredAt`, the load balancer is out of reach. */
+interface Detour {
+  address?: string;
+  answeredAt?: number;
+}
+
+/** Waits until the engine answers through the router. Returns what could not be checked, if anything. */
+export async function checkRouted(trial: Trial): Promise<string | undefined> {
+  const { client, exposure, namespace, name, endpoint, address } = trial;
+  const url = urlToTry(endpoint);
+  const isLocal = isLocalName(endpoint.host);
+  const patience = PATIENCE[exposure.router.dialect === 'other' ? 'other' : 'known'];
+  let direct: Promise<Outcome | undefined> | undefined;
+  let own: Outcome | undefined;
+  let detouring: Promise<unknown> | undefined;
+  let detour: Detour | undefined;
+  let last!: Outcome;
+  let silences = 0;
+  for await (const waited of attempts(client.signal)) {
+    last = await probeHttp(url, { address, port: endpoint.port }, { ca: exposure.ca, signal: client.signal });
+    client.signal?.throwIfAborted();
+    if (last.kind === 'unreachable')
+      return `Its engine is ready, but ${address} port ${endpoint.port} can't be reached from here (${last.reason}).${isLocal ? ` ${LOCAL_ADVICE}` : ''}`;
+    if (last.kind !== 'reply') {
+      if (++silences > 1 && waited > PATIENCE.silence)
+        return `The router took the connection, but a GET got no answer (${last.reason}).`;
+      continue;
+    }
+    const isEchoed =
+      own?.kind === 'reply' &&
+      own.status === last.status &&
+      (exposure.router.dialect === 'other' || own.body === last.body);
+    if (!mayBeRouters(last, exposure) || (isEchoed && waited > PATIENCE.batch)) {
+      const limit = PATIENCE[exposure.tls.mode === 'cert-manager' ? 'issuer' : 'certificate'];
+      if (last.distrust?.isForAnotherHost && waited < limit) continue;
+      return last.distrust && `It answers, but its certificate is not trusted here: ${last.distrust.reason}.`;
+    }
+    if (detour?.answeredAt && Date.now() - detour.answeredAt > PATIENCE.beforeAsking) {
+      return `It answers at ${detour.address}, but this machine's port ${endpoint.port} leads to another router. ${LOCAL_ADVICE}`;
+    }
+    if (waited > patience) break;
+    if (waited < PATIENCE.beforeAsking) continue;
+    // Not awaited: the route is more likely to come up than this is to matter.
+    direct ??= askEngine(trial, url).then((outcome) => (own = outcome));
+    if (isLocal) detouring ??= tryLoadBalancer(trial, url).then((found) => (detour = found));
+    const refusal = waited > PATIENCE.batch && (await refusalOf(client, exposure, namespace, name));
+    if (refusal) throw failure(`The Gateway refused the route of ${name} (${refusal}).`);
+  }
+  const { status } = last as Reply;
+  if (status === 404 && detour && !detour.answeredAt)
+    return `It answers 404, but this machine's port ${endpoint.port} may lead to another router. ${LOCAL_ADVICE}`;
+  if (status === 404 && (await direct)?.kind !== 'reply')
+    return 'It answers 404, which may come from the router or from the engine.';
+  const meaning =
+    status === 404
+      ? 'has no route for it'
+      : `gets no ${endpoint.protocol === 'grpc' ? 'gRPC' : 'HTTP'} reply from ${endpoint.service}`;
+  throw failure(`${endpoint.url} still answers ${status} after ${patience / 1000} s: the router ${meaning}.`);
+}
+
+function failure(summary: string): DiagnosedError {
+  const advice = 'Check the endpoint\'s "port" and "protocol". "slipway doctor" checks the router.';
+  return new DiagnosedError({ cause: 'endpoint', summary, advice });
+}
+
+/** A gRPC server turns a GET down without calling anything, and that is an answer. */
+function urlToTry({ url, methods: [method] = [] }: Endpoint): URL {
+  return method ? new URL(method.includes('/') ? method : `${method}/SlipwayCheck`, url) : new URL(url);
+}
+
+function mayBeRouters({ status, body }: Reply, { router }: ExposureSettings): boolean {
+  if (status !== 404) return [502, 503, 504].includes(status);
+  if (router.dialect === 'traefik') return body === '404 page not found\n';
+  return router.dialect === 'other' || /<center>nginx<|default backend/.test(body);
+}
+
+/** A name under localhost leads to whichever cluster has this machine's port, and that may be another. */
+async function tryLoadBalancer({ client, exposure, namespace }: Trial, url: URL): Promise<Detour> {
+  try {
+    const [address] = addressesOf(await addressBearer(client, exposure, namespace));
+    if (!address) return {};
+    for await (const _ of attempts(client.signal)) {
+      const outcome = await probeHttp(url, { address, port: url.protocol === 'https:' ? 443 : 80 }, client);
+      if (outcome.kind !== 'reply') break;
+      if (!mayBeRouters(outcome, exposure)) return { address, answeredAt: Date.now() };
+    }
+  } catch {
+    // The check has ended, or the address can't be read.
+  }
+  return {};
+}
+
+/** An engine may itself answer 503, or 404 in the router's very words, as Go's servers do. */
+async function askEngine({ client, namespace, endpoint }: Trial, url: URL): Promise<Outcome | undefined> {
+  try {
+    const { dialService } = await import('../forward/dial.ts');
+    return await probeHttp(url, await dialService(client, namespace, endpoint.service, endpoint.servicePort), client);
+  } catch {
+    // Without this second opinion the router's answers decide.
+    return undefined;
+  }
+}

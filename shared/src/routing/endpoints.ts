@@ -1,0 +1,66 @@
+import { TOKEN_HEADER } from '../chains/proxy/token-names.ts';
+import type { Endpoint } from '../model/environment.ts';
+import type { Target } from '../kube/names.ts';
+import type { Settings } from '../config/settings.ts';
+import { clientLine } from './clients.ts';
+import { authority } from './hosts.ts';
+import type { Claims } from './ports.ts';
+import { isRaw } from './modes.ts';
+import type { ExposureSettings } from '../config/exposure-settings.ts';
+import { type ExposeSpec, type Member, refusal, type Site, sitesOf } from './sites.ts';
+
+/** Where each endpoint will be, in the config's order. */
+export function planEndpoints(
+  spec: ExposeSpec,
+  target: Target,
+  settings: Settings,
+  claims: Claims,
+): Record<string, Endpoint> {
+  const routed = new Map(
+    sitesOf(spec, target, settings).flatMap((site) =>
+      site.members.map((member) => [member.name, routedEndpoint(site, member, settings.exposure)] as const),
+    ),
+  );
+  return Object.fromEntries(
+    Object.entries(spec.expose).map(([name, config]): [string, Endpoint] => {
+      const { protocol, service = name } = config;
+      if (!isRaw(protocol)) return [name, routed.get(name)!];
+      if (!settings.exposure.l4) {
+        throw refusal(
+          spec,
+          [name, 'protocol'],
+          `is ${protocol}, and this cluster has no pool of ports. Its operator adds one with ` +
+            '"slipway install --l4 DRIVER --l4-ports FROM-TO". Until then, "slipway forward" reaches any TCP port.',
+        );
+      }
+      const { host, port } = claims[name]!;
+      const command = clientLine(name, config, { host, port });
+      const url = `${protocol}://${authority(host, port)}`;
+      return [name, { protocol, url, host, port, service, servicePort: config.port, ...(command && { command }) }];
+    }),
+  );
+}
+
+function routedEndpoint({ host, access }: Site, { name, config }: Member, exposure: ExposureSettings): Endpoint {
+  const { protocol, service = name, path = '/', methods } = config;
+  const isSecure = exposure.tls.mode !== 'none';
+  const port = isSecure ? exposure.httpsPort : exposure.httpPort;
+  const url = new URL(`${isSecure ? 'https' : 'http'}://${host}:${port}`).origin + (path === '/' ? '' : path);
+  const endpoint = {
+    protocol,
+    url,
+    host,
+    port,
+    service,
+    servicePort: config.port,
+    access,
+    ...(methods && { methods }),
+  };
+  const header = access === 'token' ? [`-H "${TOKEN_HEADER}: $SLIPWAY_TOKEN"`] : [];
+  if (protocol === 'http') return header.length ? { ...endpoint, command: `curl ${header[0]} ${url}` } : endpoint;
+  // Reflection is a service like any other, so `list` works only where every method is routed.
+  const [first] = methods ?? [];
+  const call = first ? `${first}${first.includes('/') ? '' : '/METHOD'}` : 'list';
+  const words = ['grpcurl', ...(isSecure ? [] : ['-plaintext']), ...header, ...(first ? ['-proto FILE'] : [])];
+  return { ...endpoint, command: [...words, `${host}:${port}`, call].join(' ') };
+}

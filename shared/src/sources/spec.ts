@@ -1,0 +1,91 @@
+import path from 'node:path';
+import * as z from 'zod';
+import { InputError } from '../model/errors.ts';
+import type { Target } from '../kube/names.ts';
+import { Checkout } from '../config/checkout.ts';
+import { type Config, configSchema } from '../config/config.ts';
+import { type ConfigDocument, readDocument } from '../config/document.ts';
+import type { Engine, EngineConfig, Mount } from '../config/engine.ts';
+import { evaluate, scopeOf } from '../config/expressions.ts';
+import { readMount } from '../config/mounts.ts';
+import { validate } from '../config/problems.ts';
+import type { Spec, SpecRequest } from '../config/spec.ts';
+
+const DEFAULT_FILES = ['slipway.yaml', 'slipway.yml'];
+const COMPOSE_NAME = /^(docker-)?compose([-.].*)?\.ya?ml$/;
+
+/** Reads the config and its sources into one validated Spec. It needs no cluster. */
+export async function loadSpec(request: SpecRequest, target: Target): Promise<Spec> {
+  const checkout = await Checkout.open(request.directory);
+  const { document, folder } = await findConfig(checkout, request.config);
+  const { where } = document;
+  const config = readConfig(document, request, target);
+  const base = {
+    ...config,
+    images: { ...config.images, ...request.images },
+    checkout,
+    folder,
+    where,
+    exposeWritten: 'expose' in Object(document.value),
+    notes: [],
+  };
+  const engines = await Promise.all(
+    Object.entries(config.engines).map(async ([name, engine]) => [name, await readFiles(name, engine, base)] as const),
+  );
+  const spec: Spec = { ...base, engines: Object.fromEntries(engines) };
+  if (spec.sources.length) return (await import('./load.ts')).loadSources(spec, { ...request, vars: config.vars });
+  if (!engines.length)
+    throw new InputError({ ...where([]), message: 'There is nothing to deploy: add "engines" or "sources".' });
+  return spec;
+}
+
+/** A config with its expressions filled in, and the request's variables over its own. */
+export function readConfig(document: ConfigDocument, request: SpecRequest, target: Target): Config {
+  const { where, value } = document;
+  const written = { vars: (value as { vars?: unknown } | null)?.vars ?? null };
+  const defaults = evaluate({ where, value: written }, scopeOf(request, target));
+  const vars = { ...validate(z.object({ vars: configSchema.shape.vars }), defaults, where).vars, ...request.vars };
+  return { ...validate(configSchema, evaluate(document, scopeOf({ ...request, vars }, target)), where), vars };
+}
+
+async function findConfig(checkout: Checkout, named?: string): Promise<{ document: ConfigDocument; folder: string }> {
+  const given =
+    named &&
+    path
+      .relative(checkout.root, (await checkout.locate(named)) ?? path.resolve(checkout.root, named))
+      .split(path.sep)
+      .join('/');
+  const found = await Promise.all(DEFAULT_FILES.map((file) => checkout.locate(file)));
+  const file = given || DEFAULT_FILES.find((_, index) => found[index]);
+  if (file && !COMPOSE_NAME.test(path.basename(file))) {
+    return { document: readDocument(await checkout.text(file), file), folder: path.posix.dirname(file) };
+  }
+  const sources = await (await import('./load.ts')).discoverSources(checkout, file);
+  if (!sources)
+    throw new InputError('There is no slipway.yaml and no Compose file here. Run `slipway init` to write a config.');
+  return {
+    document: { value: { sources }, where: () => ({ file: file ?? DEFAULT_FILES[0]! }) },
+    folder: path.posix.dirname(file ?? '.'),
+  };
+}
+
+async function readFiles(
+  name: string,
+  engine: EngineConfig,
+  { checkout, folder, where }: Pick<Spec, 'checkout' | 'folder' | 'where'>,
+): Promise<Engine> {
+  const mounts = Object.entries(engine.files).map(
+    async ([target, { from, content = '', executable }]): Promise<[string, Mount]> => {
+      if (from === undefined) return [target, { content, executable: executable ?? false }];
+      const mount = await readMount(
+        checkout,
+        path.posix.isAbsolute(from) ? from : path.posix.join(folder, from),
+        where(['engines', name, 'files', target]),
+      );
+      if (executable !== undefined)
+        for (const file of 'folder' in mount ? Object.values(mount.folder) : [mount]) file.executable = executable;
+      return [target, mount];
+    },
+  );
+  return { ...engine, files: Object.fromEntries(await Promise.all(mounts)) };
+}

@@ -1,0 +1,52 @@
+import type { V1Secret } from '@kubernetes/client-node';
+import { ConflictError, NotFoundError } from '../model/errors.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { hasCode, KubeError } from '../kube/errors.ts';
+import type { KubeObject, Raw } from '../kube/object.ts';
+import { TYPES } from '../kube/resources.ts';
+import { FORMAT, LABEL, MANAGER } from '../kube/labels.ts';
+import { afterSending } from '../kube/lazily.ts';
+import { checkFormat } from './format.ts';
+import type { Settings } from '../config/settings.ts';
+
+export const SETTINGS_NAME = 'slipway-settings';
+const KEY = 'settings.json';
+
+export async function findSettings({ client, systemNamespace }: Cluster): Promise<Settings | undefined> {
+  // The schemas take as long to load as the answer takes to come.
+  const [secret, settingsSchema] = await Promise.all([
+    client
+      .get<Raw<V1Secret>>({ ...TYPES.secret, name: SETTINGS_NAME, namespace: systemNamespace })
+      .catch((error: unknown) => {
+        if (!hasCode(error, 403)) throw error;
+        throw new KubeError(403, {
+          message: `This credential may not read the installation in ${systemNamespace}. Is it one that \`slipway kubeconfig\` issued there? ${error.message}`,
+        });
+      }),
+    afterSending(async () => (await import('../config/settings.ts')).settingsSchema),
+  ]);
+  if (!secret) return undefined;
+  checkFormat(secret, `The installation in ${systemNamespace}`);
+  try {
+    return settingsSchema.parse(JSON.parse(Buffer.from(secret.data?.[KEY] ?? '', 'base64').toString()));
+  } catch {
+    // The parser's own message could quote the salt.
+    throw new ConflictError(
+      `The Secret ${systemNamespace}/${SETTINGS_NAME} does not hold valid settings. Was it edited by hand?`,
+    );
+  }
+}
+
+export async function readSettings(cluster: Cluster): Promise<Settings> {
+  const settings = await findSettings(cluster);
+  if (settings) return settings;
+  throw new NotFoundError(
+    `Slipway is not installed on this cluster (in ${cluster.systemNamespace}). Run \`slipway install --domain DOMAIN\` once.`,
+  );
+}
+
+export function settingsObject(settings: Settings, systemNamespace: string): KubeObject {
+  const labels = { [LABEL.managedBy]: MANAGER, [LABEL.format]: String(FORMAT) };
+  const data = { [KEY]: Buffer.from(JSON.stringify(settings, null, 2)).toString('base64') };
+  return { ...TYPES.secret, metadata: { name: SETTINGS_NAME, namespace: systemNamespace, labels }, data };
+}
