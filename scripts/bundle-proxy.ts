@@ -1,4 +1,4 @@
-// Bundles the chains' proxy into a module that exports its text, which plans ship in a ConfigMap.
+// Bundles the in-cluster proxy into a module that exports its text, which plans ship in a ConfigMap.
 import { randomUUID } from 'node:crypto';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
@@ -6,14 +6,14 @@ import { build } from 'esbuild';
 import { noticesFor } from './bundle/notices.ts';
 
 const ROOT = path.dirname(import.meta.dirname);
-const OUTPUT = path.join(ROOT, 'shared/src/chains/proxy/bundle.generated.ts');
+const OUTPUT = path.join(ROOT, 'shared/src/chains/placement/proxy-code.generated.ts');
 
 /** It is the default export so that it can be a test run's global set-up. */
 export default async function bundleProxy(): Promise<void> {
   const { outputFiles, metafile } = await build({
     // Every path that reaches the output is then the same in any checkout.
     absWorkingDir: ROOT,
-    entryPoints: ['shared/src/chains/proxy/main.ts'],
+    entryPoints: ['proxy/src/main.ts'],
     bundle: true,
     platform: 'node',
     target: 'node24',
@@ -34,7 +34,7 @@ export default async function bundleProxy(): Promise<void> {
 
   // Test runs start side by side, and none may read half a file.
   if ((await readFile(OUTPUT, 'utf8').catch(() => '')) !== text) {
-    const draft = OUTPUT.replace('bundle.', `${randomUUID()}.`);
+    const draft = OUTPUT.replace('proxy-code.', `${randomUUID()}.`);
     await writeFile(draft, text);
     await rename(draft, OUTPUT);
   }

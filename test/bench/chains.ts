@@ -64,7 +64,7 @@ async function throughput(running: Running): Promise<{ wall: number; cpu: number
 }
 
 await Promise.all([bundleProxy(), ensureTools()]);
-const { PROXY_FILES } = await import('../../shared/src/chains/proxy/bundle.generated.ts');
+const { PROXY_FILES } = await import('../../shared/src/chains/placement/proxy-code.generated.ts');
 const [trafficCore, proxyCore] = twoCores();
 execFileSync('taskset', ['-acp', trafficCore, String(process.pid)]);
 const [backend, grpcBackend] = await Promise.all([startBackend(), startGrpcBackend()]);

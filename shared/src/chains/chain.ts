@@ -1,7 +1,7 @@
 import { InputError, type SourcePosition } from '../model/errors.ts';
 import { problemAt } from '../config/problems.ts';
 import type { CompiledElement } from './language/compile.ts';
-import type { Given, ProtoMethods, Selector } from './proxy/config.ts';
+import type { Given, ProtoMethods, Selector } from '../model/proxy.ts';
 
 export type Backend = 'sidecar' | 'ambient';
 

@@ -4,11 +4,11 @@ import { json } from 'node:stream/consumers';
 import pMap from 'p-map';
 import * as z from 'zod';
 import type { ChainCounters } from '../model/environment.ts';
-import { openTunnel } from '../routing/forward/tunnel.ts';
+import { openTunnel } from '../kube/port-forward.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { isLeaving, type Pod, statusesOf } from '../kube/pods.ts';
 import { PROXY_CONTAINER } from './placement/names.ts';
-import { ADMIN_PORT } from './proxy/config.ts';
+import { ADMIN_PORT } from '../model/proxy.ts';
 
 const TIMEOUT_MS = 5000;
 const MAX_BYTES = 1024 * 1024;

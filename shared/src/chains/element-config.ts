@@ -1,7 +1,7 @@
 import { replaceReferences } from '../config/references.ts';
 import type { Chain, Element } from './chain.ts';
 import { acts } from './language/effects.ts';
-import type { ElementConfig, Given, Scalar } from './proxy/config.ts';
+import type { ElementConfig, Given, Scalar } from '../model/proxy.ts';
 
 /** What a proxy needs to run an element. `valueOf` gives the secrets and URLs that its parameters name. */
 export function configureElement(

@@ -2,7 +2,7 @@ import type { KubeObject } from '../kube/object.ts';
 import type { PlanContext } from '../config/context.ts';
 import { portFor } from './placement/names.ts';
 import { planStandalone, proxyCode, selectorOf } from './placement/proxy-pod.ts';
-import { ADMIN_PORT } from './proxy/config.ts';
+import { ADMIN_PORT } from '../model/proxy.ts';
 
 const NAME = 'slipway-gate';
 

@@ -6,7 +6,7 @@ import { BUILT_INS } from './built-ins/index.ts';
 import { type Element, refusal, type Site, within } from './chain.ts';
 import { compileElement } from './language/compile.ts';
 import { parametersOf } from './parameters.ts';
-import type { Given } from './proxy/config.ts';
+import type { Given } from '../model/proxy.ts';
 import type { DeclaredElement } from '../config/chains.ts';
 
 /** Reads a file that a chain names. The result's `file` is relative to the checkout. */

@@ -5,7 +5,7 @@ import type { Checkout } from '../config/checkout.ts';
 import { fromAppNetConfig, isAppNetConfig } from './appnet-config.ts';
 import { type Backend, type Chain, type Element, refusal, type Side, type Site, within } from './chain.ts';
 import { loadElement, type ReadFile } from './load-element.ts';
-import type { Selector } from './proxy/config.ts';
+import type { Selector } from '../model/proxy.ts';
 import { type DeclaredChain, MAX_CHAINS } from '../config/chains.ts';
 
 const HTTP_ROUTE = /^(?<verb>GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)?\s*(?<prefix>\/[^\s?#*]*)?$/;

@@ -2,8 +2,7 @@ import * as z from 'zod';
 import { flag, text } from '../config/scalars.ts';
 import type { StateVariable, Type } from './language/syntax.ts';
 import { describeType } from './language/types.ts';
-import { MAX_ENTRIES } from './proxy/collections.ts';
-import type { Given, Scalar } from './proxy/config.ts';
+import { type Given, MAX_ENTRIES, type Scalar } from '../model/proxy.ts';
 
 /** The values that a config may give for an element's state variables. AppNet's parameters are all text. */
 export function parametersOf(state: StateVariable[]): z.ZodType<Record<string, Given | undefined>> {

@@ -4,8 +4,7 @@ import { InputError, messageOf } from '../model/errors.ts';
 import type { Checkout } from '../config/checkout.ts';
 import { suggest } from '../config/problems.ts';
 import { type Chain, refusal } from './chain.ts';
-import { matchesRpc } from './proxy/call.ts';
-import type { ProtoField, ProtoMessage, ProtoMethods } from './proxy/config.ts';
+import { matchesRpc, type ProtoField, type ProtoMessage, type ProtoMethods } from '../model/proxy.ts';
 
 const MAX_FILES = 200;
 

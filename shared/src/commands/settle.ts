@@ -4,7 +4,6 @@ import { rollOut, type RolloutOptions } from '../rollout/rollout.ts';
 import { checkEndpoints } from '../routing/check.ts';
 import { releasePorts } from '../routing/ports.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { lagOf } from '../rollout/lag.ts';
 import type { Revision } from '../plan/plan.ts';
 import type { EnvironmentRecord } from '../state/record.ts';
 import type { StoredState } from '../state/stored.ts';
@@ -13,7 +12,7 @@ import { compare } from './changes.ts';
 import type { Journal } from './journal.ts';
 import type { Changes } from './requests.ts';
 
-export interface Settling extends Pick<RolloutOptions, 'jobsAreDone' | 'restart' | 'scene'> {
+export interface Settling extends Pick<RolloutOptions, 'jobsAreDone' | 'restart' | 'informer'> {
   revision: Revision;
   journal: Journal;
   /** Written to the record at the start. */
@@ -53,14 +52,14 @@ export async function settle(cluster: Cluster, tenure: Tenure, settling: Settlin
   // A killed run's objects can be found only if their kinds are on record.
   if (types.length > record.types.length) await opened;
 
-  const lag = lagOf(settings.exposure, revision, state.good);
   await rollOut(client, revision, {
     namespace: tenure.namespace,
     unchanged: new Set(isTidy ? unchanged : []),
     groundwork: isIdle ? undefined : groundwork,
     isEmpty: tenure.isEmpty,
-    lag: isIdle ? { ...lag, ofRoutes: 0 } : lag,
-    scene: settling.scene,
+    exposure: settings.exposure,
+    previous: state.good,
+    informer: settling.informer,
     jobsAreDone,
     restart,
     onProgress: journal.report,

@@ -5,7 +5,7 @@ import { ConflictError, RolloutError } from '../model/errors.ts';
 import { claimPorts, releaseEndedPorts } from '../routing/ports.ts';
 import { targetOf } from '../kube/names.ts';
 import { type Cluster, under } from '../kube/cluster.ts';
-import { Scene } from '../rollout/scene.ts';
+import { Informer } from '../rollout/informer.ts';
 import { platformsOf } from '../plan/nodes.ts';
 import { locate } from '../state/open.ts';
 import { blankRecord, describeRecord, type EnvironmentRecord, recordOf } from '../state/record.ts';
@@ -38,13 +38,13 @@ export function up(outer: Cluster, request: UpRequest): Promise<UpResult> {
     if (!existing) checkRoom(await counting, request, settings);
 
     // Loading beside the claim saves a round trip. It counts only if no other run was here meanwhile.
-    const early = existing?.secret && new Scene(cluster.client, brief.target.namespace, prepared.revision);
+    const early = existing?.secret && new Informer(cluster.client, brief.target.namespace, prepared.revision);
     const tenure = await enter(cluster, brief, firstRecord(brief, prepared, lifetime));
     if (!tenure) return WITHDRAWN;
     try {
       const isUntouched = tenure.namespace.metadata.resourceVersion === existing?.namespace.metadata.resourceVersion;
-      const scene = isUntouched ? early : undefined;
-      return giveWay(brief, tenure.record) ?? (await deploy(tenure, brief, prepared, { lifetime, scene }));
+      const informer = isUntouched ? early : undefined;
+      return giveWay(brief, tenure.record) ?? (await deploy(tenure, brief, prepared, { lifetime, informer }));
     } finally {
       await tenure.release();
     }
@@ -78,7 +78,7 @@ async function deploy(
   tenure: Tenure,
   brief: Brief,
   foreseen: Prepared,
-  { lifetime, scene }: { lifetime: number; scene?: Scene },
+  { lifetime, informer }: { lifetime: number; informer?: Informer },
 ): Promise<UpResult> {
   const { request, target, spec, facts } = brief;
   const { record, state } = tenure;
@@ -110,7 +110,7 @@ async function deploy(
       revision,
       secrets,
       journal,
-      scene,
+      informer,
       opening,
       onServing: () => void (asking = askIfWanted()),
     });

@@ -4,6 +4,9 @@ import type { KubeObject, ObjectType } from './object.ts';
 import { isType, TYPES } from './resources.ts';
 import { ANNOTATION } from './labels.ts';
 
+/** In a host alias, stands for the address of the Service named after it, which is known only once that is applied. */
+export const ADDRESS_OF = 'address-of:';
+
 export interface PodTemplate {
   metadata?: { labels?: Record<string, string>; annotations?: Record<string, string> };
   spec: V1PodSpec;

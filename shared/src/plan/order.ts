@@ -4,8 +4,7 @@ import { TYPES } from '../kube/resources.ts';
 import { problemAt, suggest } from '../config/problems.ts';
 import type { Spec } from '../config/spec.ts';
 import type { PlannedObject } from '../config/context.ts';
-import { ADDRESS_OF } from './services.ts';
-import { isWorkload, podSpecOf, templateOf } from '../kube/workloads.ts';
+import { ADDRESS_OF, isWorkload, podSpecOf, templateOf } from '../kube/workloads.ts';
 
 /** A pod that starts before one of these exists backs off, or starts unguarded. */
 const GROUNDWORK = [

@@ -3,10 +3,8 @@ import { slugOf } from '../kube/names.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
 import { LABEL } from '../kube/labels.ts';
+import { ADDRESS_OF } from '../kube/workloads.ts';
 import type { Engine } from '../config/engine.ts';
-
-/** In a host alias, stands for the address of the Service named after it, which is known only once that is applied. */
-export const ADDRESS_OF = 'address-of:';
 
 export function portsOf({ ports }: Engine): V1ServicePort[] {
   const unique = new Map<string, V1ServicePort>();

@@ -4,7 +4,7 @@ import type { KubeObject } from '../kube/object.ts';
 import { isScalable } from '../kube/workloads.ts';
 import { datastoreOf } from '../images/datastores.ts';
 import { diagnose } from './diagnose.ts';
-import type { Scene } from './scene.ts';
+import type { Informer } from './informer.ts';
 import type { Symptom } from './symptoms.ts';
 
 /** An autoscaler has promised a node. */
@@ -27,14 +27,14 @@ export interface Surroundings {
 /** Decides whether a symptom ends the rollout, or may yet heal. */
 export class Judge {
   readonly #client: KubeClient;
-  readonly #scene: Scene;
+  readonly #informer: Informer;
   readonly #firstSeen = new Map<string, number>();
   readonly #heard = new Set<string>();
   readonly #retriedFor = new Map<string, number>();
 
-  constructor(client: KubeClient, scene: Scene) {
+  constructor(client: KubeClient, informer: Informer) {
     this.#client = client;
-    this.#scene = scene;
+    this.#informer = informer;
   }
 
   /** The diagnosis, once there is no reason left to wait. */
@@ -56,7 +56,7 @@ export class Judge {
     if (crash && crash.startedAt <= settledAt && this.#retriedFor.get(name) !== settledAt) {
       // Its last try was too early. A new pod tries at once, where the kubelet would back off for ten seconds or more.
       this.#retriedFor.set(name, settledAt);
-      if (isScalable(workload)) await this.#scene.evict([pod!]);
+      if (isScalable(workload)) await this.#informer.evict([pod!]);
       return undefined;
     }
     const diagnosis = await diagnose(this.#client, workload, symptom);

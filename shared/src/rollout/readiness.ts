@@ -5,7 +5,7 @@ import { type KubeObject, keyOf } from '../kube/object.ts';
 import { diagnose } from './diagnose.ts';
 import { Judge } from './judge.ts';
 import { type Pod, readySince, statusesOf, timeOf } from '../kube/pods.ts';
-import type { Scene } from './scene.ts';
+import type { Informer } from './informer.ts';
 import { type Symptom, symptomOf } from './symptoms.ts';
 import { assess, isReconciled } from './workload-state.ts';
 
@@ -32,7 +32,7 @@ const isDone = ({ state }: Tracked): boolean =>
 
 /** Follows a rollout's workloads until all are ready at once, or one of them can't be. */
 export class Readiness {
-  readonly #scene: Scene;
+  readonly #informer: Informer;
   readonly #judge: Judge;
   readonly #onProgress: OnProgress;
   readonly #tracked: Map<string, Tracked>;
@@ -42,9 +42,9 @@ export class Readiness {
   /** Rejects with the cause of the first failure that can't heal, or when the client's signal aborts. */
   readonly failure = new Promise<never>((_, reject) => (this.#fail = reject));
 
-  constructor(client: KubeClient, scene: Scene, workloads: KubeObject[], onProgress: OnProgress) {
-    this.#scene = scene;
-    this.#judge = new Judge(client, scene);
+  constructor(client: KubeClient, informer: Informer, workloads: KubeObject[], onProgress: OnProgress) {
+    this.#informer = informer;
+    this.#judge = new Judge(client, informer);
     this.#onProgress = onProgress;
     this.#tracked = new Map(
       workloads.map((workload) => [keyOf(workload), { workload, isApplied: false, isNew: true, doneAt: 0 }]),
@@ -58,7 +58,7 @@ export class Readiness {
       });
     };
     const timer = setInterval(look, TICK);
-    void scene.on('change', look).failure.then(this.#fail);
+    void informer.on('change', look).failure.then(this.#fail);
     const stop = (): void => (clearInterval(timer), this.#fail(client.signal?.reason));
     if (client.signal?.aborted) stop();
     client.signal?.addEventListener('abort', stop);
@@ -67,12 +67,12 @@ export class Readiness {
   /** `isNew` says that its pod template is not the one that ran before. */
   track(applied: KubeObject, isNew: boolean): void {
     Object.assign(this.#tracked.get(keyOf(applied))!, { workload: applied, isApplied: true, isNew });
-    this.#scene.emit('change');
+    this.#informer.emit('change');
   }
 
   skip(job: KubeObject): void {
     Object.assign(this.#tracked.get(keyOf(job))!, { isSkipped: true });
-    this.#scene.emit('change');
+    this.#informer.emit('change');
   }
 
   /** At once for what is no workload. */
@@ -94,7 +94,7 @@ export class Readiness {
         summary: 'The time ran out before the cluster had accepted every object.',
       });
     const { workload, detail = 'waiting for a pod' } = culprit;
-    const [pod] = assess(workload, this.#scene.podsOf(workload)).current;
+    const [pod] = assess(workload, this.#informer.podsOf(workload)).current;
     const symptom = culprit.symptom ?? {
       cause: 'not-ready',
       summary: `${workload.metadata.name} is still ${detail}.`,
@@ -118,7 +118,7 @@ export class Readiness {
 
   #look(): void {
     const all = [...this.#tracked.values()];
-    const warnings = this.#scene.warnings();
+    const warnings = this.#informer.warnings();
     for (const tracked of all) {
       const [state, detail] = this.#update(tracked, warnings);
       if (state !== tracked.state || detail !== tracked.detail)
@@ -146,14 +146,14 @@ export class Readiness {
     }
   }
 
-  #update(tracked: Tracked, warnings: ReturnType<Scene['warnings']>): [EngineState, string?] {
+  #update(tracked: Tracked, warnings: ReturnType<Informer['warnings']>): [EngineState, string?] {
     if (tracked.isSkipped) return ['completed'];
     if (!tracked.isApplied) return ['waiting'];
-    const seen = this.#scene.workload(keyOf(tracked.workload));
+    const seen = this.#informer.workload(keyOf(tracked.workload));
     const { uid, generation = 0 } = tracked.workload.metadata;
     const workload =
       seen && seen.metadata.uid === uid && (seen.metadata.generation ?? 0) >= generation ? seen : tracked.workload;
-    const { state, detail, current } = assess(workload, this.#scene.podsOf(workload));
+    const { state, detail, current } = assess(workload, this.#informer.podsOf(workload));
     tracked.symptom = state === 'starting' ? symptomOf(workload, current, warnings) : undefined;
     // After an edit by hand, the wrong pods bear the right template's hash: only the controller can tell them apart.
     const isTrusted = tracked.isNew || isReconciled(workload);

@@ -6,21 +6,25 @@ import type { KubeClient } from '../kube/client.ts';
 import { KubeError } from '../kube/errors.ts';
 import { type KubeObject, keyOf, type Raw } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
-import { Handover } from './handover.ts';
+import { Traffic } from './traffic.ts';
 import { Readiness } from './readiness.ts';
-import { Scene } from './scene.ts';
+import { Informer } from './informer.ts';
 import type { PlannedObject } from '../config/context.ts';
+import type { ExposureSettings } from '../config/exposure-settings.ts';
+import { lagOf } from './lag.ts';
 import { waveOf } from '../plan/order.ts';
 import type { Revision } from '../plan/plan.ts';
-import { ADDRESS_OF } from '../plan/services.ts';
-import { isWorkload, podSpecOf } from '../kube/workloads.ts';
+import { ADDRESS_OF, isWorkload, podSpecOf } from '../kube/workloads.ts';
 import { applyObject } from './apply.ts';
-import { putWorkload, type Stage, type WorkloadOptions } from './workload.ts';
+import { applyWorkload, type RolloutContext, type WorkloadOptions } from './apply-workload.ts';
 
 /** How long a rollout that has ended waits for its writes in flight. */
 const LAST_WRITES = 3_000;
 
-export interface RolloutOptions extends WorkloadOptions {
+export interface RolloutOptions extends Omit<WorkloadOptions, 'lag'> {
+  exposure: ExposureSettings;
+  /** The revision that served before this rollout. */
+  previous?: Revision;
   /** Keys of objects known to be in place already. They are applied all the same, but nothing waits for them. */
   unchanged: Set<string>;
   /** What must be stored before any pod starts. */
@@ -28,7 +32,7 @@ export interface RolloutOptions extends WorkloadOptions {
   /** Whether the namespace is known to hold no workload. */
   isEmpty?: boolean;
   /** One that began to load while the lock was being claimed. */
-  scene?: Scene;
+  informer?: Informer;
   onProgress: OnProgress;
 }
 
@@ -39,19 +43,21 @@ export async function rollOut(outer: KubeClient, revision: Revision, options: Ro
   const namespace = options.namespace.metadata.name;
   const steps = revision.objects.filter(({ inPlace }) => !inPlace);
   const workloads = steps.map(({ object }) => object).filter(isWorkload);
-  const scene = options.scene ?? new Scene(client, namespace, revision, options.isEmpty);
-  const readiness = new Readiness(client, scene, workloads, options.onProgress);
-  const handover = new Handover(client, namespace, options.lag.ofRoutes);
+  const informer = options.informer ?? new Informer(client, namespace, revision, options.isEmpty);
+  const readiness = new Readiness(client, informer, workloads, options.onProgress);
+  const lag = lagOf(options.exposure, revision, options.previous);
+  const isUnchanged = steps.every(({ object }) => options.unchanged.has(keyOf(object)));
+  const traffic = new Traffic(client, namespace, isUnchanged ? 0 : lag.ofRoutes);
 
   const writes: Promise<unknown>[] = [];
   // A write is never cut short by a failure elsewhere: it could land after the undo that follows.
-  const write: Stage['write'] = (start) => {
+  const write: RolloutContext['write'] = (start) => {
     client.signal?.throwIfAborted();
     const writing = start(outer);
     writes.push(writing);
     return writing;
   };
-  const stage = { ...options, scene, readiness, handover, write };
+  const context = { ...options, lag, informer, readiness, traffic, write };
 
   // What changed goes first, so that its pods start while the rest is being put right.
   const secondTurn = nextTurn();
@@ -64,7 +70,7 @@ export async function rollOut(outer: KubeClient, revision: Revision, options: Ro
       Promise.all(after.map((key) => Promise.resolve(applied.get(key)).then(() => readiness.whenReady(key))));
     if (options.unchanged.has(keyOf(object))) await secondTurn;
     await Promise.all(earlier);
-    if (isWorkload(object)) return putWorkload(await withAddresses(object, applied), whenNeedsAreMet, stage);
+    if (isWorkload(object)) return applyWorkload(await withAddresses(object, applied), whenNeedsAreMet, context);
     await whenNeedsAreMet();
     return write((writer) => applyObject(writer, object, options.namespace));
   };
@@ -84,7 +90,7 @@ export async function rollOut(outer: KubeClient, revision: Revision, options: Ro
     ]).catch(async (error: unknown) => {
       throw outer.signal?.reason?.name === 'TimeoutError' ? await readiness.explainTimeout(outer) : error;
     });
-    await handover.whenDone();
+    await traffic.whenDone();
   } finally {
     stop.abort();
     await Promise.race([Promise.allSettled(writes), sleep(LAST_WRITES, undefined, { ref: false })]);

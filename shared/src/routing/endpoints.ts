@@ -1,4 +1,4 @@
-import { TOKEN_HEADER } from '../chains/proxy/token-names.ts';
+import { TOKEN_HEADER } from '../model/proxy.ts';
 import type { Endpoint } from '../model/environment.ts';
 import type { Target } from '../kube/names.ts';
 import type { Settings } from '../config/settings.ts';

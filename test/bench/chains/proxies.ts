@@ -3,7 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import getPort from 'get-port';
-import { NODE_FLAGS, type ProxyConfig } from '../../../shared/src/chains/proxy/config.ts';
+import { NODE_FLAGS, type ProxyConfig } from '../../../shared/src/model/proxy.ts';
 import type { DeclaredElement } from '../../../shared/src/config/chains.ts';
 import { configureChain } from '../../fixtures/chains/configure.ts';
 import { toolsBin, until } from '../../harness/cluster.ts';

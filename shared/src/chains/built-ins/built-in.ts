@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { DURATION, DURATION_HINT, parseDuration } from '../../model/duration.ts';
 import { FIELD_NAME, HEADER_NAME } from '../language/message-functions.ts';
-import type { Given } from '../proxy/config.ts';
+import type { Given } from '../../model/proxy.ts';
 
 /** An element in the element language, with values for its state variables. */
 export interface Recipe {

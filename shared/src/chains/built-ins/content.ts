@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { reference } from '../../config/references.ts';
 import { oneOrMany, text } from '../../config/scalars.ts';
-import { MAX_ENTRIES } from '../proxy/collections.ts';
+import { MAX_ENTRIES } from '../../model/proxy.ts';
 import { type BuiltIn, fieldName, headerName, type Recipe, seconds } from './built-in.ts';
 
 const values = oneOrMany(text).refine(({ length }) => length <= MAX_ENTRIES, {

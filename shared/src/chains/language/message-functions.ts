@@ -1,4 +1,4 @@
-import { HOP_HEADERS } from '../proxy/message.ts';
+import { HOP_HEADERS } from '../../model/proxy.ts';
 import type { Arguments } from './arguments.ts';
 import { fieldPart, headerPart } from './effects.ts';
 import { expectType, FLOAT, INT, NOTHING, REPLY, STRING, type Value } from './types.ts';

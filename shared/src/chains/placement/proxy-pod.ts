@@ -4,8 +4,8 @@ import type { KubeObject } from '../../kube/object.ts';
 import { TYPES } from '../../kube/resources.ts';
 import { LABEL } from '../../kube/labels.ts';
 import type { PlanContext } from '../../config/context.ts';
-import { PROXY_FILES } from '../proxy/bundle.generated.ts';
-import { ADMIN_PORT, NODE_FLAGS, type ProxyConfig } from '../proxy/config.ts';
+import { PROXY_FILES } from './proxy-code.generated.ts';
+import { ADMIN_PORT, NODE_FLAGS, type ProxyConfig } from '../../model/proxy.ts';
 import { PROXY_CODE, PROXY_CONTAINER } from './names.ts';
 
 const FOLDER = '/slipway';

@@ -1,7 +1,7 @@
 import type { V1Pod, V1Service } from '@kubernetes/client-node';
 import { InputError } from '../../model/errors.ts';
 import type { Raw } from '../../kube/object.ts';
-import type { PodPort } from './tunnel.ts';
+import type { PodPort } from '../../kube/port-forward.ts';
 
 export type Pod = Raw<V1Pod>;
 

@@ -6,7 +6,7 @@ import type { Raw } from '../../kube/object.ts';
 import { TYPES } from '../../kube/resources.ts';
 import { podsOf } from '../install/survey.ts';
 import { choosePod, destinationOf } from './destination.ts';
-import { openTunnel } from './tunnel.ts';
+import { openTunnel } from '../../kube/port-forward.ts';
 
 /** One connection to a pod of a Service, past the router. */
 export async function dialService(

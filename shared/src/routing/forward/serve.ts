@@ -10,7 +10,7 @@ import { labelSelectorOf } from '../backends.ts';
 import { choosePod, type Destination, isReady, type Pod } from './destination.ts';
 import { listenOnLoopback } from './listen.ts';
 import { relay } from './relay.ts';
-import { openTunnel, type PodPort } from './tunnel.ts';
+import { openTunnel, type PodPort } from '../../kube/port-forward.ts';
 
 export interface Forwarding {
   /** On loopback. */

@@ -4,7 +4,7 @@ import { type Duplex, Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { Call } from './call.ts';
 import { endToEnd, Message } from './message.ts';
-import { pour } from './pour.ts';
+import { pipeBody } from './pipe.ts';
 import type { Handler, Send } from './relay.ts';
 import { sendHttp1 } from './upstream-http1.ts';
 
@@ -60,7 +60,7 @@ function answer(response: ServerResponse, reply: Message): void {
   if (body instanceof Readable) {
     if (response.destroyed) return void body.destroy();
     response.on('close', () => body.destroy()).flushHeaders();
-    pour(body.on('end', addTrailers), response, () => response.destroy());
+    pipeBody(body.on('end', addTrailers), response, () => response.destroy());
   } else {
     addTrailers();
     // Node joins a string to the head, and writes a Buffer as a piece of its own.
@@ -81,16 +81,16 @@ function answerUpgrade(request: IncomingMessage, socket: Duplex, head: Buffer, r
   response.writeHead(101, reply.headers).flushHeaders();
   response.detachSocket(socket as Socket);
   socket.unshift(head);
-  join(socket, reply.body as Duplex);
+  pipeBothWays(socket, reply.body as Duplex);
 }
 
 /** Passes bytes both ways, until both sides have ended or one breaks. */
-export function join(one: Duplex, other: Duplex): void {
+export function pipeBothWays(one: Duplex, other: Duplex): void {
   for (const [from, to] of [
     [one, other],
     [other, one],
   ] as const) {
     from.on('error', () => to.destroy());
-    pour(from, to, () => to.destroy());
+    pipeBody(from, to, () => to.destroy());
   }
 }

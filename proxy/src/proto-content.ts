@@ -1,7 +1,7 @@
 import protobuf from 'protobufjs/minimal.js';
-import type { ProtoField } from './config.ts';
+import type { ProtoField } from '../../shared/src/model/proxy.ts';
 import type { Content } from './message.ts';
-import { Refusal } from './statuses.ts';
+import { StatusError } from './statuses.ts';
 
 const { Reader, Writer } = protobuf;
 
@@ -35,7 +35,7 @@ function split(message: Buffer, number: number, wireType: number): { values: Buf
       restFrom = reader.pos;
     }
   } catch {
-    throw new Refusal(400, 'The gRPC message is not valid protobuf.');
+    throw new StatusError(400, 'The gRPC message is not valid protobuf.');
   }
   parts.rest.push(message.subarray(restFrom));
   return parts;

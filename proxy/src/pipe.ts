@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 
 /** Pipes a body. One that breaks off is never passed on as if it were whole. */
-export function pour(body: Readable, into: Writable, breakOff: () => void): void {
+export function pipeBody(body: Readable, into: Writable, breakOff: () => void): void {
   if (body.destroyed) return breakOff();
   body.on('close', () => body.readableEnded || breakOff()).pipe(into);
   // A server may answer before it has read all, and the client must still be able to finish sending.

@@ -13,7 +13,7 @@ import { describeEvent, type KubeEvent } from '../kube/events.ts';
 import type { Pod } from '../kube/pods.ts';
 
 /** A namespace's workloads, pods and fresh warnings, kept current by one watch per kind. */
-export class Scene extends EventEmitter<{ change: [] }> {
+export class Informer extends EventEmitter<{ change: [] }> {
   readonly #client: KubeClient;
   readonly #objects = new Map<string, KubeObject>();
   readonly #podsByEngine = new Map<string | undefined, Map<string, Pod>>();

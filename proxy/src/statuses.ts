@@ -30,7 +30,7 @@ export function grpcCodeOf(httpStatus: number): number {
 }
 
 /** Ends a call with a status that says whose fault it was. */
-export class Refusal extends Error {
+export class StatusError extends Error {
   readonly status: number;
 
   constructor(status: number, message: string) {

@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
-import { Refusal } from './statuses.ts';
+import { StatusError } from './statuses.ts';
 
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
@@ -12,7 +12,7 @@ function keyOf(password: string): Buffer {
 /** AES-256-GCM, as base64url of nonce, tag and text. An absent field is empty, and stays absent. */
 export function encrypt(text: string, password: string): string {
   if (!text) return '';
-  if (text.length > MAX_LENGTH) throw new Refusal(413, 'The text to encrypt is longer than the limit of 1 MiB.');
+  if (text.length > MAX_LENGTH) throw new StatusError(413, 'The text to encrypt is longer than the limit of 1 MiB.');
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv('aes-256-gcm', keyOf(password), nonce);
   const sealed = [cipher.update(text), cipher.final()];
@@ -28,6 +28,6 @@ export function decrypt(text: string, password: string): string {
     cipher.setAuthTag(bytes.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
     return Buffer.concat([cipher.update(bytes.subarray(NONCE_BYTES + TAG_BYTES)), cipher.final()]).toString();
   } catch {
-    throw new Refusal(400, 'The text was not encrypted with this key.');
+    throw new StatusError(400, 'The text was not encrypted with this key.');
   }
 }

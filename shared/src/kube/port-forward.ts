@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { Duplex } from 'node:stream';
 import WebSocket, { type ClientOptions } from 'ws';
-import { messageOf, SlipwayError } from '../../model/errors.ts';
-import type { KubeClient } from '../../kube/client.ts';
-import { TYPES } from '../../kube/resources.ts';
+import { messageOf, SlipwayError } from '../model/errors.ts';
+import type { KubeClient } from './client.ts';
+import { TYPES } from './resources.ts';
 
 export interface PodPort {
   namespace: string;

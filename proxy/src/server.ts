@@ -4,13 +4,13 @@ import { connect, createServer, isIPv6, type Server, type Socket } from 'node:ne
 import type { Pool as PublicPool } from 'undici';
 // @ts-expect-error The package's entry would bring fetch and WebSocket along, and only the entry has types.
 import UntypedPool from 'undici/lib/dispatcher/pool.js';
-import type { Address, ListenerConfig, ProxyConfig } from './config.ts';
-import { dialler } from './dial.ts';
+import type { Address, ListenerConfig, ProxyConfig } from '../../shared/src/model/proxy.ts';
+import { connector } from './connect.ts';
 import { RunningElement } from './element.ts';
-import { gated } from './gate.ts';
-import type { World } from './library.ts';
+import { requireToken } from './gate.ts';
+import type { Runtime } from './library.ts';
 import { type Handler, relay } from './relay.ts';
-import { http1Server, join, MAX_HEADER_BYTES } from './serve-http1.ts';
+import { http1Server, pipeBothWays, MAX_HEADER_BYTES } from './serve-http1.ts';
 import { http2Server } from './serve-http2.ts';
 import { Http2Upstream } from './upstream-http2.ts';
 
@@ -20,9 +20,9 @@ const HTTP2_START = 'PRI ';
 type Accept = (socket: Socket) => void;
 
 /** Starts the listeners, and then the port that tells the kubelet so. `ownHost` is the pod's address. */
-export async function startProxy(config: ProxyConfig, world: World, ownHost: string): Promise<Server[]> {
+export async function startProxy(config: ProxyConfig, runtime: Runtime, ownHost: string): Promise<Server[]> {
   const elements = new Map(
-    Object.entries(config.elements).map(([key, element], number) => [key, new RunningElement(element, world, number)]),
+    Object.entries(config.elements).map(([key, element], number) => [key, new RunningElement(element, runtime, number)]),
   );
   const listeners = await Promise.all(
     config.listeners.map((listener) => {
@@ -41,7 +41,7 @@ export async function startProxy(config: ProxyConfig, world: World, ownHost: str
 
 function handlerOf({ gate }: ListenerConfig, chain: RunningElement[]): Handler {
   const handle: Handler = (call, send) => relay(chain, call, send);
-  return gate ? gated(gate, handle) : handle;
+  return gate ? requireToken(gate, handle) : handle;
 }
 
 async function listen(server: Server, { host, port }: Address): Promise<Server> {
@@ -50,13 +50,13 @@ async function listen(server: Server, { host, port }: Address): Promise<Server> 
 }
 
 function acceptBytes(upstream: Required<Address>): Accept {
-  return (socket) => join(socket, connect({ ...upstream, noDelay: true, allowHalfOpen: true }));
+  return (socket) => pipeBothWays(socket, connect({ ...upstream, noDelay: true, allowHalfOpen: true }));
 }
 
 /** Serves HTTP/1.1 and HTTP/2 on one port. Each goes on in the version in which it came. */
 function acceptHttp(handle: Handler, { host, port }: Required<Address>): Accept {
   const origin = `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
-  const dial = dialler({ host, port });
+  const dial = connector({ host, port });
   const pool = new Pool(origin, {
     connect: (_, done) =>
       void dial().then(

@@ -4,7 +4,7 @@ import type { Readable } from 'node:stream';
  * Gives an HTTP/2 body that came together with its headers, as a unary call's mostly does, so that it needs no pipe.
  * Otherwise it gives undefined within one turn of the event loop, and the stream is as it was.
  */
-export function whenArrived(stream: Readable, then: (whole: Buffer | undefined) => void): void {
+export function takeBufferedBody(stream: Readable, then: (whole: Buffer | undefined) => void): void {
   const chunks: Buffer[] = [];
   const take = (chunk: Buffer): number => chunks.push(chunk);
   stream.on('data', take);

@@ -11,7 +11,7 @@ type Slice = Raw<V1EndpointSlice>;
 const PATIENCE = 5_000;
 
 /** Follows old pods out of their Services: until traffic has left them, an answer may be the old version's. */
-export class Handover {
+export class Traffic {
   readonly #client: KubeClient;
   readonly #namespace: string;
   readonly #leaving = new Set<string | undefined>();

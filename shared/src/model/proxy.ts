@@ -1,8 +1,27 @@
+// What the planner and the in-cluster proxy (proxy/ in the repository) agree on.
+
 /** Answers the kubelet's probes, and gives the counters as JSON. */
 export const ADMIN_PORT = 15900;
 
 /** Left alone, V8 spends 50 MB more on a larger heap and on compiling the HTTP parser again. */
 export const NODE_FLAGS = ['--max-semi-space-size=4', '--heap-growing-percent=20', '--liftoff-only', '--no-maglev'];
+
+export const TOKEN_PARAMETER = 'slipway_token';
+export const TOKEN_HEADER = 'x-slipway-token';
+
+/** The most entries that one of an element's lists or tables holds. */
+export const MAX_ENTRIES = 10_000;
+
+/** These describe one connection, and end at a proxy. */
+export const HOP_HEADERS = [
+  'connection',
+  'keep-alive',
+  'proxy-connection',
+  'transfer-encoding',
+  'upgrade',
+  'http2-settings',
+  'expect',
+];
 
 /** Which calls a chain covers. An empty one covers all. */
 export interface Selector {
@@ -11,6 +30,12 @@ export interface Selector {
   prefix?: string;
   /** The end of a gRPC path, in lower case. */
   rpc?: string;
+}
+
+/** AppNet's configs write `echo` for the method `Echo`, so case is ignored. */
+export function matchesRpc(path: string, rpc: string): boolean {
+  const lower = path.toLowerCase();
+  return lower.endsWith(`/${rpc}`) || lower.endsWith(`.${rpc}`);
 }
 
 /** A scalar in a protobuf message: the numbers of the fields that lead to it, and its type. */

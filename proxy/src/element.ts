@@ -1,10 +1,10 @@
-import type { ChainCounters } from '../../model/environment.ts';
+import type { ChainCounters } from '../../shared/src/model/environment.ts';
 import { readReply, readRequest } from './body.ts';
 import type { Call } from './call.ts';
-import type { ElementConfig, Given } from './config.ts';
-import { Library, type World } from './library.ts';
+import type { ElementConfig, Given } from '../../shared/src/model/proxy.ts';
+import { Library, type Runtime } from './library.ts';
 import { errorReply, type Message } from './message.ts';
-import { Refusal } from './statuses.ts';
+import { StatusError } from './statuses.ts';
 
 type Section = (call: Call, message: Message) => Message | undefined;
 type Factory = (library: Library, given: Map<string, Given>) => { req: Section; resp: Section };
@@ -19,9 +19,9 @@ export class RunningElement {
   #dropped = 0;
   #errors = 0;
 
-  constructor(config: ElementConfig, world: World, number: number) {
+  constructor(config: ElementConfig, runtime: Runtime, number: number) {
     this.config = config;
-    this.#library = new Library(config, world, number);
+    this.#library = new Library(config, runtime, number);
     // The compiler wrote this code, and the element's own text is in it only as JSON strings and numbers.
     const create = new Function('r', 'given', config.code) as Factory;
     ({ req: this.#req, resp: this.#resp } = create(this.#library, new Map(config.given)));
@@ -75,7 +75,7 @@ export class RunningElement {
   #fail(call: Call, error: unknown): Message {
     this.#errors++;
     const text = `The element ${this.config.name} stopped this call. ${(error as Error).message}`;
-    if (!(error instanceof Refusal)) this.#library.log(text);
-    return errorReply(call.isGrpc, error instanceof Refusal ? error.status : 500, text);
+    if (!(error instanceof StatusError)) this.#library.log(text);
+    return errorReply(call.isGrpc, error instanceof StatusError ? error.status : 500, text);
   }
 }

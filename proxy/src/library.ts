@@ -2,17 +2,17 @@ import { createHash } from 'node:crypto';
 import { contentOf } from './body.ts';
 import type { Call } from './call.ts';
 import { decrypt, encrypt } from './cipher.ts';
-import { type Budget, List, Table, weigh } from './collections.ts';
-import type { ElementConfig, ProtoField, ProtoMessage } from './config.ts';
+import { type Budget, List, Table, sizeOf } from './collections.ts';
+import type { ElementConfig, ProtoField, ProtoMessage } from '../../shared/src/model/proxy.ts';
 import { errorReply, type Message } from './message.ts';
 
-const MAX_TEXT_WEIGHT = weigh('.'.repeat(64 * 1024));
+const MAX_TEXT_WEIGHT = sizeOf('.'.repeat(64 * 1024));
 const MAX_STEPS = 100_000;
 const MAX_DELAY_SECONDS = 3600;
 const MAX_LOG_LENGTH = 2000;
 
 /** What elements take from outside. */
-export interface World {
+export interface Runtime {
   /** In seconds. */
   now(): number;
   random(): number;
@@ -27,15 +27,15 @@ export class Library {
   readonly encrypt = encrypt;
   readonly decrypt = decrypt;
   readonly #config: ElementConfig;
-  readonly #world: World;
+  readonly #runtime: Runtime;
   readonly #number: number;
   readonly #budget: Budget = { used: 0 };
   /** When the paced link is next free, in each direction. */
   readonly #freeAt = { request: 0, reply: 0 };
 
-  constructor(config: ElementConfig, world: World, number: number) {
+  constructor(config: ElementConfig, runtime: Runtime, number: number) {
     this.#config = config;
-    this.#world = world;
+    this.#runtime = runtime;
     this.#number = number;
   }
 
@@ -54,7 +54,7 @@ export class Library {
   }
 
   small<Value>(value: Value): Value {
-    if (weigh(value) > MAX_TEXT_WEIGHT) throw new Error('A text grew past the limit of 64 KiB.');
+    if (sizeOf(value) > MAX_TEXT_WEIGHT) throw new Error('A text grew past the limit of 64 KiB.');
     return value;
   }
 
@@ -85,16 +85,16 @@ export class Library {
   }
 
   now(): number {
-    return this.#world.now();
+    return this.#runtime.now();
   }
 
   random(from: number, to: number): number {
-    return from + this.#world.random() * (to - from);
+    return from + this.#runtime.random() * (to - from);
   }
 
   log(text: string): void {
     // Quoted, so that a caller's text cannot start a line of its own.
-    this.#world.log(`${this.#config.chain} ${this.#config.name} ${JSON.stringify(text.slice(0, MAX_LOG_LENGTH))}`);
+    this.#runtime.log(`${this.#config.chain} ${this.#config.name} ${JSON.stringify(text.slice(0, MAX_LOG_LENGTH))}`);
   }
 
   count(name: string, amount: number): void {

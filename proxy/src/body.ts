@@ -5,12 +5,12 @@ import type { Call } from './call.ts';
 import { jsonContent } from './json-content.ts';
 import type { Content, Message, Pacer } from './message.ts';
 import { FRAME_HEADER_BYTES, protoContent } from './proto-content.ts';
-import { CANCELLED, Refusal } from './statuses.ts';
+import { CANCELLED, StatusError } from './statuses.ts';
 
 const MAX_BODY_BYTES = 1024 * 1024;
 const TOO_LARGE = 'The body is larger than the 1 MiB that an element can read.';
 /** A reply of no stated length that is still going after this long is taken for a stream. */
-const PATIENCE_MS = 1000;
+const STREAM_AFTER_MS = 1000;
 const PACED_BYTES = 1400;
 const EMPTY = Buffer.alloc(0);
 
@@ -23,7 +23,7 @@ export async function readRequest({ request, isGrpc }: Call): Promise<void> {
   // curl and wget label JSON as a form, so a body of any type is tried if it is short.
   const isShort = !request.body || Number(request.headers['content-length']) <= MAX_BODY_BYTES;
   if (!hasFields && !isShort) return;
-  if (!(await gather(request))) throw new Refusal(413, TOO_LARGE);
+  if (!(await bufferBody(request))) throw new StatusError(413, TOO_LARGE);
 }
 
 /** Reads a reply for an element, unless it is a stream or too large. */
@@ -31,21 +31,21 @@ export async function readReply({ isGrpc }: Call, reply: Message, wanted: 'field
   if (reply.status === 101) return;
   const type = reply.header('content-type');
   if (!isGrpc && (wanted === 'fields' ? !JSON_TYPE.test(type) : STREAM_TYPE.test(type))) return;
-  await gather(reply, isGrpc || reply.headers['content-length'] ? undefined : PATIENCE_MS);
+  await bufferBody(reply, isGrpc || reply.headers['content-length'] ? undefined : STREAM_AFTER_MS);
 }
 
 /** Whether the whole body came. If not, the message goes on from its first byte. */
-async function gather(message: Message, patience?: number): Promise<boolean> {
+async function bufferBody(message: Message, timeout?: number): Promise<boolean> {
   if (Number(message.headers['content-length']) > MAX_BODY_BYTES) return false;
   const { body } = message;
-  const whole = body instanceof Readable ? await collect(body, patience) : (body ?? EMPTY);
+  const whole = body instanceof Readable ? await collect(body, timeout) : (body ?? EMPTY);
   if (!whole) return false;
   message.whole = whole;
   if (body) message.body = whole;
   return true;
 }
 
-function collect(stream: Readable, patience?: number): Promise<Buffer | undefined> {
+function collect(stream: Readable, timeout?: number): Promise<Buffer | undefined> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let length = 0;
@@ -65,8 +65,8 @@ function collect(stream: Readable, patience?: number): Promise<Buffer | undefine
       }
     };
     const end = (): void => (stop(), resolve(Buffer.concat(chunks)));
-    const fail = (): void => (stop(), reject(new Refusal(stream.errored ? 502 : CANCELLED, 'The body broke off.')));
-    const timer = patience === undefined ? undefined : setTimeout(giveUp, patience);
+    const fail = (): void => (stop(), reject(new StatusError(stream.errored ? 502 : CANCELLED, 'The body broke off.')));
+    const timer = timeout === undefined ? undefined : setTimeout(giveUp, timeout);
     if (stream.destroyed) fail();
     else stream.on('readable', take).on('end', end).on('close', fail);
   });
@@ -80,23 +80,23 @@ export function contentOf({ isGrpc }: Call, message: Message): Content | undefin
   if (!isGrpc && message.status && !JSON_TYPE.test(message.header('content-type'))) return undefined;
   if (!isGrpc) return (message.content = jsonContent(inflate(whole, message.header('content-encoding'))));
   if (whole.length < FRAME_HEADER_BYTES || whole.readUInt32BE(1) !== whole.length - FRAME_HEADER_BYTES)
-    throw new Refusal(400, 'The body is not one gRPC message.');
+    throw new StatusError(400, 'The body is not one gRPC message.');
   const encoding = whole[0] ? message.header('grpc-encoding') : '';
   return (message.content = protoContent(inflate(whole.subarray(FRAME_HEADER_BYTES), encoding)));
 }
 
 function inflate(bytes: Buffer, encoding: string): Buffer {
   if (!encoding || encoding === 'identity') return bytes;
-  if (!/^(gzip|deflate|br)$/i.test(encoding)) throw new Refusal(415, 'Elements can read gzip, deflate and br only.');
+  if (!/^(gzip|deflate|br)$/i.test(encoding)) throw new StatusError(415, 'Elements can read gzip, deflate and br only.');
   try {
     return (/br/i.test(encoding) ? brotliDecompressSync : unzipSync)(bytes, { maxOutputLength: MAX_BODY_BYTES });
   } catch (error) {
-    throw error instanceof RangeError ? new Refusal(413, TOO_LARGE) : new Refusal(400, `The body is not ${encoding}.`);
+    throw error instanceof RangeError ? new StatusError(413, TOO_LARGE) : new StatusError(400, `The body is not ${encoding}.`);
   }
 }
 
 /** Makes a message ready to send: with its changed fields, and at its pace. */
-export function finish(message: Message): void {
+export function prepareToSend(message: Message): void {
   message.seal();
   const { body, pacers } = message;
   // The body of a 101 is a socket, which passes as it is.

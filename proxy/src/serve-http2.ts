@@ -1,9 +1,9 @@
 import { constants, createServer, type Http2Server, type ServerHttp2Stream } from 'node:http2';
 import { Readable } from 'node:stream';
-import { whenArrived } from './arrived.ts';
+import { takeBufferedBody } from './buffered-body.ts';
 import { Call } from './call.ts';
 import { endToEnd, Message } from './message.ts';
-import { pour } from './pour.ts';
+import { pipeBody } from './pipe.ts';
 import type { Handler, Send } from './relay.ts';
 
 const GRPC = /^application\/grpc($|[+;])/;
@@ -29,7 +29,7 @@ export function http2Server(handle: Handler, send: Send): Http2Server {
         .then((reply) => answer(stream, reply, call))
         .catch((error: Error) => stream.destroy(error));
     };
-    if (body) whenArrived(body, start);
+    if (body) takeBufferedBody(body, start);
     else start();
   });
 }
@@ -51,6 +51,6 @@ function answer(stream: ServerHttp2Stream, reply: Message, call: Call): void {
     stream.sendTrailers(reply.trailers ?? {});
     drain();
   });
-  if (body instanceof Readable) pour(body, stream, () => stream.destroy(new Error('The reply broke off.')));
+  if (body instanceof Readable) pipeBody(body, stream, () => stream.destroy(new Error('The reply broke off.')));
   else stream.end(body);
 }

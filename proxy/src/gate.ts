@@ -1,10 +1,9 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { parse, serialize } from 'cookie';
 import type { Call } from './call.ts';
-import type { GateConfig } from './config.ts';
+import { type GateConfig, TOKEN_HEADER, TOKEN_PARAMETER } from '../../shared/src/model/proxy.ts';
 import { errorReply, Message } from './message.ts';
 import type { Handler } from './relay.ts';
-import { TOKEN_HEADER, TOKEN_PARAMETER } from './token-names.ts';
 
 const COOKIE_SECONDS = 30 * 86_400;
 const REFUSAL = `This preview needs its token. Add ?${TOKEN_PARAMETER}=TOKEN to the address, or send the header ${TOKEN_HEADER}.`;
@@ -15,7 +14,7 @@ function digestOf(text: string): Buffer {
 }
 
 /** Lets through the calls that show the token, and takes it out of them. */
-export function gated({ token, secure }: GateConfig, next: Handler): Handler {
+export function requireToken({ token, secure }: GateConfig, next: Handler): Handler {
   const expected = digestOf(token);
   const isToken = (text: string | undefined): boolean => timingSafeEqual(digestOf(text ?? ''), expected);
   // The prefix keeps a preview on a sibling host from setting this one's cookie.

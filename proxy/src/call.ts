@@ -1,4 +1,4 @@
-import type { Selector } from './config.ts';
+import { matchesRpc, type Selector } from '../../shared/src/model/proxy.ts';
 import type { Message } from './message.ts';
 
 let lastId = 0;
@@ -60,10 +60,4 @@ export class Call {
     if (prefix !== undefined) return `${this.path}/`.startsWith(`${prefix}/`);
     return rpc === undefined || (this.isGrpc && matchesRpc(this.path, rpc));
   }
-}
-
-/** AppNet's configs write `echo` for the method `Echo`, so case is ignored. */
-export function matchesRpc(path: string, rpc: string): boolean {
-  const lower = path.toLowerCase();
-  return lower.endsWith(`/${rpc}`) || lower.endsWith(`.${rpc}`);
 }

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { finish } from './body.ts';
+import { prepareToSend } from './body.ts';
 import type { Call } from './call.ts';
 import type { RunningElement } from './element.ts';
 import { errorReply, type Message } from './message.ts';
@@ -29,7 +29,7 @@ export async function relay(all: RunningElement[], call: Call, send: Send): Prom
     if (call.isCancelled) break;
   }
   if (!reply) {
-    finish(request);
+    prepareToSend(request);
     reply = call.isCancelled ? errorReply(call.isGrpc, CANCELLED, 'The client left.') : await send(call);
   }
 
@@ -40,7 +40,7 @@ export async function relay(all: RunningElement[], call: Call, send: Send): Prom
     else reply = replace(reply, element.reply(call, reply));
     if (call.wait) await call.pause();
   }
-  finish(reply);
+  prepareToSend(reply);
   return reply;
 }
 

@@ -1,7 +1,6 @@
-import type { Scalar } from './config.ts';
+import { MAX_ENTRIES, type Scalar } from '../../shared/src/model/proxy.ts';
 import { Message } from './message.ts';
 
-export const MAX_ENTRIES = 10_000;
 const MAX_STATE_BYTES = 8 * 1024 * 1024;
 
 /** The bytes that one element's collections hold together. */
@@ -10,11 +9,11 @@ export interface Budget {
 }
 
 /** About the memory that a value keeps alive. */
-export function weigh(value: unknown): number {
+export function sizeOf(value: unknown): number {
   if (typeof value === 'string') return 16 + 2 * value.length;
-  if (Array.isArray(value)) return 32 + weigh(value[0]) + weigh(value[1]);
+  if (Array.isArray(value)) return 32 + sizeOf(value[0]) + sizeOf(value[1]);
   if (value instanceof Message)
-    return 512 + weigh(JSON.stringify(value.headers)) + ((value.body as Buffer)?.length ?? 0);
+    return 512 + sizeOf(JSON.stringify(value.headers)) + ((value.body as Buffer)?.length ?? 0);
   return 16;
 }
 
@@ -38,7 +37,7 @@ export class Table {
 
   set(key: Scalar, value: unknown): void {
     this.delete(key);
-    const weight = weigh(key) + weigh(value);
+    const weight = sizeOf(key) + sizeOf(value);
     if (weight > MAX_STATE_BYTES) return;
     const isOver = (): boolean => this.#budget.used + weight > MAX_STATE_BYTES;
     while (this.size && (this.size >= MAX_ENTRIES || isOver())) this.delete(this.#entries.keys().next().value!);
@@ -51,7 +50,7 @@ export class Table {
     const value = this.#entries.get(key);
     if (value === undefined) return;
     this.#entries.delete(key);
-    this.#budget.used -= weigh(key) + weigh(value);
+    this.#budget.used -= sizeOf(key) + sizeOf(value);
   }
 
   fill(entries: [Scalar, Scalar][]): void {
@@ -81,13 +80,13 @@ export class List {
     const old = this.items[index];
     if (old === undefined) this.items.push(value);
     else this.items[index] = value;
-    this.#budget.used += weigh(value) - (old === undefined ? 0 : weigh(old));
+    this.#budget.used += sizeOf(value) - (old === undefined ? 0 : sizeOf(old));
     while (this.size > MAX_ENTRIES || (this.size && this.#budget.used > MAX_STATE_BYTES))
-      this.#budget.used -= weigh(this.items.shift());
+      this.#budget.used -= sizeOf(this.items.shift());
   }
 
   delete(index: number): void {
-    if (this.items[index] !== undefined) this.#budget.used -= weigh(this.items.splice(index, 1)[0]);
+    if (this.items[index] !== undefined) this.#budget.used -= sizeOf(this.items.splice(index, 1)[0]);
   }
 
   fill(entries: [Scalar, Scalar][]): void {

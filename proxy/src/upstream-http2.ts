@@ -1,20 +1,20 @@
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from 'node:http2';
 import { PassThrough, Readable } from 'node:stream';
-import { whenArrived } from './arrived.ts';
+import { takeBufferedBody } from './buffered-body.ts';
 import type { Call } from './call.ts';
-import type { Dial } from './dial.ts';
+import type { Connect } from './connect.ts';
 import { endToEnd, type Headers, Message } from './message.ts';
-import { pour } from './pour.ts';
+import { pipeBody } from './pipe.ts';
 import { unreachable } from './upstream-http1.ts';
 
 /** One connection in clear text to a server, opened again when it ends. */
 export class Http2Upstream {
   readonly #origin: string;
-  readonly #dial: Dial;
+  readonly #dial: Connect;
   #session: ClientHttp2Session | undefined;
   #opening: Promise<ClientHttp2Session> | undefined;
 
-  constructor(origin: string, dial: Dial) {
+  constructor(origin: string, dial: Connect) {
     this.#origin = origin;
     this.#dial = dial;
   }
@@ -49,7 +49,7 @@ function start(session: ClientHttp2Session, call: Call): ClientHttp2Stream {
   // Closing the stream would first end its body, and the server would take half a request for a whole one.
   const cancelling = new AbortController();
   const stream = session.request(head, { endStream: false, signal: cancelling.signal });
-  pour(body, stream, (call.onCancel = () => cancelling.abort()));
+  pipeBody(body, stream, (call.onCancel = () => cancelling.abort()));
   return stream;
 }
 
@@ -61,7 +61,7 @@ function replyOf(stream: ClientHttp2Stream): Promise<Message> {
       stream.off('close', closed);
       const reply = new Message(headers[':status']!, endToEnd(headers));
       stream.on('trailers', (trailers) => (reply.trailers = endToEnd(trailers)));
-      whenArrived(stream, (whole) => {
+      takeBufferedBody(stream, (whole) => {
         if (whole ? wasReset(stream, reply) : stream.destroyed) return closed();
         if (!(flags & constants.NGHTTP2_FLAG_END_STREAM)) reply.body = whole ?? bodyOf(stream, reply);
         resolve(reply);

@@ -1,20 +1,9 @@
 import type { Readable } from 'node:stream';
-import type { ProtoField } from './config.ts';
+import { HOP_HEADERS, type ProtoField } from '../../shared/src/model/proxy.ts';
 import { grpcCodeOf, httpStatusOf } from './statuses.ts';
 
 /** Names are in lower case. */
 export type Headers = Record<string, string | string[] | undefined>;
-
-/** These describe one connection, and end at a proxy. */
-export const HOP_HEADERS = [
-  'connection',
-  'keep-alive',
-  'proxy-connection',
-  'transfer-encoding',
-  'upgrade',
-  'http2-settings',
-  'expect',
-];
 
 /** The fields of a body that has been read. */
 export interface Content {
