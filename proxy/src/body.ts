@@ -87,11 +87,14 @@ export function contentOf({ isGrpc }: Call, message: Message): Content | undefin
 
 function inflate(bytes: Buffer, encoding: string): Buffer {
   if (!encoding || encoding === 'identity') return bytes;
-  if (!/^(gzip|deflate|br)$/i.test(encoding)) throw new StatusError(415, 'Elements can read gzip, deflate and br only.');
+  if (!/^(gzip|deflate|br)$/i.test(encoding))
+    throw new StatusError(415, 'Elements can read gzip, deflate and br only.');
   try {
     return (/br/i.test(encoding) ? brotliDecompressSync : unzipSync)(bytes, { maxOutputLength: MAX_BODY_BYTES });
   } catch (error) {
-    throw error instanceof RangeError ? new StatusError(413, TOO_LARGE) : new StatusError(400, `The body is not ${encoding}.`);
+    throw error instanceof RangeError
+      ? new StatusError(413, TOO_LARGE)
+      : new StatusError(400, `The body is not ${encoding}.`);
   }
 }
 

@@ -22,7 +22,10 @@ type Accept = (socket: Socket) => void;
 /** Starts the listeners, and then the port that tells the kubelet so. `ownHost` is the pod's address. */
 export async function startProxy(config: ProxyConfig, runtime: Runtime, ownHost: string): Promise<Server[]> {
   const elements = new Map(
-    Object.entries(config.elements).map(([key, element], number) => [key, new RunningElement(element, runtime, number)]),
+    Object.entries(config.elements).map(([key, element], number) => [
+      key,
+      new RunningElement(element, runtime, number),
+    ]),
   );
   const listeners = await Promise.all(
     config.listeners.map((listener) => {
