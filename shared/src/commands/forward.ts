@@ -8,8 +8,8 @@ import { LABEL } from '../kube/labels.ts';
 import { readSettings } from '../state/settings.ts';
 import { checkEngine, locateExisting } from '../state/open.ts';
 import { environmentOf } from '../state/record.ts';
-import { type Destination, destinationOf } from '../routing/forward/destination.ts';
-import type { Forwarding } from '../routing/forward/serve.ts';
+import { type Destination, destinationOf } from '../kube/destination.ts';
+import type { Forwarding } from './forward/serve.ts';
 
 export type { Forwarding };
 
@@ -57,6 +57,6 @@ async function start(
   destination: Destination,
   { localPort = 0, onProgress }: ForwardRequest,
 ): Promise<Forwarding> {
-  const { serve } = await import('../routing/forward/serve.ts');
+  const { serve } = await import('./forward/serve.ts');
   return serve(client, destination, localPort, onProgress);
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { listOwned, prune, typesOf } from '../rollout/prune.ts';
 import { rollOut, type RolloutOptions } from '../rollout/rollout.ts';
-import { checkEndpoints } from '../routing/check.ts';
+import { checkEndpoints } from '../rollout/endpoints/check.ts';
 import { releasePorts } from '../routing/ports.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Revision } from '../plan/plan.ts';

@@ -1,7 +1,13 @@
 import * as z from 'zod';
 import { dnsName, duration, flag, oneOrMany, portNumber, text } from './scalars.ts';
-import { CLIENT_NAMES } from '../routing/clients.ts';
-import { isRaw } from '../routing/modes.ts';
+import { CLIENT_NAMES } from './clients.ts';
+
+export type Transport = 'tcp' | 'udp';
+
+/** Whether an endpoint takes a port of the pool, rather than a host on the router. */
+export function isRaw(protocol: string): protocol is Transport {
+  return protocol === 'tcp' || protocol === 'udp';
+}
 
 // Routers paste these values into rules and configuration files, so each is held to characters that mean nothing there.
 const path = z

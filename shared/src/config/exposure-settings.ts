@@ -78,3 +78,13 @@ export type ExposureSettings = z.output<typeof exposureSettingsSchema>;
 export type GatewaySettings = z.output<typeof gateway>;
 export type IngressSettings = z.output<typeof ingress>;
 export type L4Settings = z.output<typeof l4>;
+
+/** Whether each host has a certificate of its own, rather than none or a wildcard. */
+export function hasHostCertificates({ tls }: Pick<ExposureSettings, 'tls'>): boolean {
+  return tls.mode === 'cert-manager' || tls.mode === 'supplied';
+}
+
+/** The milliseconds that the router may take to act on a change. */
+export function routerDelayOf({ routerDelay }: ExposureSettings): number {
+  return routerDelay.chosen ?? routerDelay.found;
+}

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { ConflictError, SlipwayError } from '../model/errors.ts';
-import { resolveExposure } from '../routing/install.ts';
+import { resolveExposure } from './routing/resolve.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { type KubeObject, refOf } from '../kube/object.ts';
 import { isType, TYPES } from '../kube/resources.ts';

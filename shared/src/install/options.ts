@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { parseDuration } from '../model/duration.ts';
 import { InputError } from '../model/errors.ts';
-import type { ExposureOptions } from '../routing/install.ts';
+import type { ExposureOptions } from './routing/resolve.ts';
 import type { ExposureSettings } from '../config/exposure-settings.ts';
 import { type Settings, settingsSchema } from '../config/settings.ts';
 import { type Limit, LIMIT_FLAGS } from './limit-flags.ts';

@@ -1,5 +1,5 @@
 import { ConflictError } from '../model/errors.ts';
-import { removeExposure } from '../routing/install.ts';
+import { removeExposure } from './routing/resolve.ts';
 import { collectPorts } from '../routing/ports.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { refOf } from '../kube/object.ts';

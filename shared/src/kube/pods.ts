@@ -12,6 +12,21 @@ export async function listPods(client: KubeClient, namespace: string): Promise<P
   return (await client.list<Pod>({ ...TYPES.pod, namespace }).catch(ignoring(403)))?.items ?? [];
 }
 
+export function labelSelectorOf(selector: Record<string, string>): string {
+  return Object.entries(selector)
+    .map((pair) => pair.join('='))
+    .join(',');
+}
+
+/** The pods that a Service's selector matches. */
+export async function podsMatching(
+  client: KubeClient,
+  namespace: string,
+  selector: Record<string, string>,
+): Promise<Pod[]> {
+  return (await client.list<Pod>({ ...TYPES.pod, namespace, labelSelector: labelSelectorOf(selector) })).items;
+}
+
 /** Milliseconds since 1970, or 0 for none. Times arrive as text, whatever the client library's types say. */
 export function timeOf(time: Date | string | undefined): number {
   return Date.parse(String(time)) || 0;

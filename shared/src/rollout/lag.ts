@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { V1Service } from '@kubernetes/client-node';
-import { routerDelayOf } from '../routing/modes.ts';
-import type { ExposureSettings } from '../config/exposure-settings.ts';
+import { routerDelayOf, type ExposureSettings } from '../config/exposure-settings.ts';
 import type { Raw } from '../kube/object.ts';
 import { isType, TYPES } from '../kube/resources.ts';
 import type { Revision } from '../plan/plan.ts';

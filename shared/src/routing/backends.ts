@@ -78,9 +78,3 @@ export function serviceFor(
     },
   };
 }
-
-export function labelSelectorOf(selector: Record<string, string>): string {
-  return Object.entries(selector)
-    .map((pair) => pair.join('='))
-    .join(',');
-}

@@ -4,7 +4,7 @@ import type { PlanContext } from '../config/context.ts';
 import { holdsSecret, replaceReferences } from '../config/references.ts';
 import { type KeyPair, namesOf, pairFaultOf, parseCertificate } from './pem.ts';
 import type { RoutedSite } from './routers/router.ts';
-import { hasHostCertificates } from './modes.ts';
+import { hasHostCertificates } from '../config/exposure-settings.ts';
 import { type ExposeSpec, refusal, type Site } from './sites.ts';
 
 /** A host's own certificate, where the installation has one per host. `hosts` are all of the environment's. */

@@ -2,10 +2,10 @@ import { TOKEN_HEADER } from '../model/proxy.ts';
 import type { Endpoint } from '../model/environment.ts';
 import type { Target } from '../kube/names.ts';
 import type { Settings } from '../config/settings.ts';
-import { clientLine } from './clients.ts';
+import { clientLine } from '../config/clients.ts';
 import { authority } from './hosts.ts';
 import type { Claims } from './ports.ts';
-import { isRaw } from './modes.ts';
+import { isRaw } from '../config/expose.ts';
 import type { ExposureSettings } from '../config/exposure-settings.ts';
 import { type ExposeSpec, type Member, refusal, type Site, sitesOf } from './sites.ts';
 

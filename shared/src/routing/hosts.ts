@@ -2,8 +2,7 @@ import { createHmac } from 'node:crypto';
 import type { Endpoint } from '../model/environment.ts';
 import { digest, type Target } from '../kube/names.ts';
 import type { Settings } from '../config/settings.ts';
-import { hasHostCertificates } from './modes.ts';
-import type { ExposureSettings } from '../config/exposure-settings.ts';
+import { hasHostCertificates, type ExposureSettings } from '../config/exposure-settings.ts';
 
 export type Access = NonNullable<Endpoint['access']>;
 

@@ -1,7 +1,7 @@
 import { onCluster } from '../kube/lazily.ts';
 
 export type { Forwarding, ForwardRequest } from '../commands/forward.ts';
-export type { ExposureOptions } from './install.ts';
+export type { ExposureOptions } from '../install/routing/resolve.ts';
 export type { ExposureSettings } from '../config/exposure-settings.ts';
 
 export const forward = onCluster(async () => (await import('../commands/forward.ts')).forward);

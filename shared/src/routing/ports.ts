@@ -20,8 +20,7 @@ import {
   slotOf,
 } from './ports/ledger.ts';
 import { changeHoldings, refuseForeign } from './ports/store.ts';
-import { isRaw } from './modes.ts';
-import type { Expose } from '../config/expose.ts';
+import { isRaw, type Expose } from '../config/expose.ts';
 import type { ExposureSettings } from '../config/exposure-settings.ts';
 import { withdrawRoutes } from './withdraw.ts';
 

@@ -1,7 +1,7 @@
 import type { V1PolicyRule } from '@kubernetes/client-node';
 import type { Settings } from '../config/settings.ts';
 import { CUSTOM_KINDS } from './kinds.ts';
-import { hasHostCertificates } from './modes.ts';
+import { hasHostCertificates } from '../config/exposure-settings.ts';
 
 export interface ExposureRights {
   /** In each environment's namespace. */

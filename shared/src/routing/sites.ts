@@ -3,8 +3,7 @@ import type { Target } from '../kube/names.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Spec } from '../config/spec.ts';
 import { type Access, defaultAccess, hostOf } from './hosts.ts';
-import { isRaw } from './modes.ts';
-import type { EndpointConfig } from '../config/expose.ts';
+import { isRaw, type EndpointConfig } from '../config/expose.ts';
 
 export type ExposeSpec = Pick<Spec, 'expose' | 'where'>;
 

@@ -1,5 +1,5 @@
 import { messageOf, SlipwayError } from '../../model/errors.ts';
-import { examineExposure } from '../../routing/examine.ts';
+import { examineExposure } from './routing.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { findSettings } from '../../state/settings.ts';

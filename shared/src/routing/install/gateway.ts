@@ -3,7 +3,7 @@ import type { KubeObject } from '../../kube/object.ts';
 import { LABEL, MANAGER } from '../../kube/labels.ts';
 import { servedType } from '../kinds.ts';
 import type { ExposureSettings, GatewaySettings } from '../../config/exposure-settings.ts';
-import type { Choices } from './options.ts';
+import type { Choices } from '../../install/routing/options.ts';
 import { type Gateway, type Listener, serviceOf, type Survey } from './survey.ts';
 
 interface Needs extends Pick<ExposureSettings, 'domain' | 'tls'> {

@@ -1,6 +1,6 @@
 import { InputError } from '../../model/errors.ts';
 import type { IngressSettings } from '../../config/exposure-settings.ts';
-import type { Choices } from './options.ts';
+import type { Choices } from '../../install/routing/options.ts';
 import type { Survey } from './survey.ts';
 
 const DIALECTS: Record<string, IngressSettings['dialect']> = {

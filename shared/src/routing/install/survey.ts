@@ -4,7 +4,7 @@ import { ignoring } from '../../kube/errors.ts';
 import type { KubeObject, Raw } from '../../kube/object.ts';
 import { TYPES } from '../../kube/resources.ts';
 import { LABEL, MANAGER } from '../../kube/labels.ts';
-import { labelSelectorOf } from '../backends.ts';
+import { labelSelectorOf } from '../../kube/pods.ts';
 import { CUSTOM_KINDS } from '../kinds.ts';
 
 export interface Listener {

@@ -1,6 +1,6 @@
 import { ConflictError, InputError, LimitError } from '../../model/errors.ts';
 import { NAMESPACE_PREFIX, type Target } from '../../kube/names.ts';
-import type { Transport } from '../modes.ts';
+import type { Transport } from '../../config/expose.ts';
 import type { L4Settings } from '../../config/exposure-settings.ts';
 import { describePort, type Holding, type Occupied, type Port, slotOf } from './ledger.ts';
 

@@ -8,6 +8,8 @@ import type { Occupied, Port } from './ledger.ts';
 export interface Driver {
   /** Objects in the environment's namespace. */
   route(port: Port, backend: Backend, exposure: ExposureSettings): KubeObject[];
+  /** Whether this reply to an empty line is the router's own, on a port that has no route yet. */
+  isUnrouted?(reply: string): boolean;
   /** Ports that the router's own configuration gives to others. */
   occupied?(client: KubeClient, l4: L4Settings): Promise<Occupied[]>;
   /** Brings the router's own configuration in line with the shared Service. */

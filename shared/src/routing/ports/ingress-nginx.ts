@@ -6,7 +6,7 @@ import type { Raw } from '../../kube/object.ts';
 import { TYPES } from '../../kube/resources.ts';
 import { MANAGER } from '../../kube/labels.ts';
 import { serviceFor } from '../backends.ts';
-import type { Transport } from '../modes.ts';
+import type { Transport } from '../../config/expose.ts';
 import type { L4Settings } from '../../config/exposure-settings.ts';
 import { contend, Unsettled, vanished } from './contend.ts';
 import type { Driver } from './driver.ts';

@@ -3,7 +3,7 @@ import type { ObjectRef, Raw } from '../../kube/object.ts';
 import { TYPES } from '../../kube/resources.ts';
 import { LABEL, MANAGER } from '../../kube/labels.ts';
 import { dnsAnnotations } from '../dns.ts';
-import type { Transport } from '../modes.ts';
+import type { Transport } from '../../config/expose.ts';
 import type { ExposureSettings, L4Settings } from '../../config/exposure-settings.ts';
 
 // The shared Service is the only record of who has which port: a port's name holds its owner's id, and an annotation

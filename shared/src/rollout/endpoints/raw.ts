@@ -1,3 +1,4 @@
+import { portDriverOf } from '../../routing/routers/index.ts';
 import { attempts } from './attempts.ts';
 import { probeTcp } from './probes.ts';
 import type { Trial } from './routed.ts';
@@ -19,14 +20,9 @@ export async function checkRaw({
     if (outcome.kind !== 'reply') {
       if (waited > PATIENCE.closed)
         return `Its engine is ready, but ${address} port ${port} can't be reached from here (${outcome.reason}).`;
-    } else if (exposure.l4?.driver !== 'traefik' || !isTraefiksRefusal(outcome.body)) {
+    } else if (!portDriverOf(exposure.l4!).isUnrouted?.(outcome.body)) {
       return undefined;
     } else if (waited > PATIENCE.unrouted) break;
   }
-  return 'The port answers as an HTTP server, which may be the engine, or Traefik without a route.';
-}
-
-/** An entry point without a TCP route takes every connection for HTTP. */
-function isTraefiksRefusal(reply: string): boolean {
-  return reply.startsWith('HTTP/1.1 400 Bad Request\r\nContent-Type: text/plain; charset=utf-8\r\nConnection: close');
+  return 'The port answers as an HTTP server, which may be the engine, or the router without a route.';
 }

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import type { Cluster } from '../kube/cluster.ts';
-import { KubeError } from '../kube/errors.ts';
-import { type ExposureOptions, resolveExposure } from './install.ts';
-import type { ExposureSettings } from '../config/exposure-settings.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { KubeError } from '../../kube/errors.ts';
+import { type ExposureOptions, resolveExposure } from './resolve.ts';
+import type { ExposureSettings } from '../../config/exposure-settings.ts';
 
 const domain = 'preview.example';
 const ingressClass = (name: string, controller: string) => ({

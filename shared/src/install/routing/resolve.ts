@@ -1,22 +1,26 @@
-import { InputError } from '../model/errors.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import type { KubeObject } from '../kube/object.ts';
-import { LABEL, MANAGER } from '../kube/labels.ts';
-import type { Settings } from '../config/settings.ts';
-import { addressesOf } from './address.ts';
-import { recordFor } from './dns.ts';
-import { isLocalName } from './hosts.ts';
-import { findDelay } from './install/delay.ts';
-import { chooseGateway, gatewayObject } from './install/gateway.ts';
-import { chooseIngress } from './install/ingress.ts';
-import { type Choices, type ExposureOptions, parseOptions } from './install/options.ts';
-import { choosePool, notesOnPool } from './install/pool.ts';
-import { serviceOf, type Survey, surveyCluster } from './install/survey.ts';
-import { chooseTls, wildcardObjects } from './install/tls.ts';
-import { holdingsOf } from './ports/ledger.ts';
-import { changeHoldings, isOurs } from './ports/store.ts';
-import { hasHostCertificates, routerDelayOf } from './modes.ts';
-import { type ExposureSettings, exposureSettingsSchema } from '../config/exposure-settings.ts';
+import { InputError } from '../../model/errors.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import type { KubeObject } from '../../kube/object.ts';
+import { LABEL, MANAGER } from '../../kube/labels.ts';
+import type { Settings } from '../../config/settings.ts';
+import { addressesOf } from '../../routing/address.ts';
+import { recordFor } from '../../routing/dns.ts';
+import { isLocalName } from '../../routing/hosts.ts';
+import { findDelay } from '../../routing/install/delay.ts';
+import { chooseGateway, gatewayObject } from '../../routing/install/gateway.ts';
+import { chooseIngress } from '../../routing/install/ingress.ts';
+import { type Choices, type ExposureOptions, parseOptions } from './options.ts';
+import { choosePool, notesOnPool } from './pool.ts';
+import { serviceOf, type Survey, surveyCluster } from '../../routing/install/survey.ts';
+import { chooseTls, wildcardObjects } from './tls.ts';
+import { holdingsOf } from '../../routing/ports/ledger.ts';
+import { changeHoldings, isOurs } from '../../routing/ports/store.ts';
+import {
+  hasHostCertificates,
+  routerDelayOf,
+  type ExposureSettings,
+  exposureSettingsSchema,
+} from '../../config/exposure-settings.ts';
 
 export type { ExposureOptions };
 

@@ -1,9 +1,11 @@
-import type { V1Pod, V1Service } from '@kubernetes/client-node';
-import { InputError } from '../../model/errors.ts';
-import type { Raw } from '../../kube/object.ts';
-import type { PodPort } from '../../kube/port-forward.ts';
-
-export type Pod = Raw<V1Pod>;
+import type { Duplex } from 'node:stream';
+import type { V1Service } from '@kubernetes/client-node';
+import { InputError, NotFoundError } from '../model/errors.ts';
+import type { Raw } from './object.ts';
+import type { KubeClient } from './client.ts';
+import { type Pod, podsMatching } from './pods.ts';
+import { TYPES } from './resources.ts';
+import type { PodPort } from './port-forward.ts';
 
 /** Some pods, and a port on each by number or name. */
 export interface Destination {
@@ -48,4 +50,19 @@ export function choosePod(pods: Pod[], { namespace, targetPort }: Destination): 
 
 export function isReady({ status }: Pod): boolean {
   return status?.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'True') ?? false;
+}
+
+/** One connection to a pod of a Service, past the router. */
+export async function dialService(
+  client: KubeClient,
+  namespace: string,
+  name: string,
+  port?: number | string,
+): Promise<Duplex> {
+  const service = await client.get<Raw<V1Service>>({ ...TYPES.service, namespace, name });
+  const destination = service && destinationOf(service, port);
+  const pod = destination && choosePod(await podsMatching(client, namespace, destination.selector), destination);
+  if (!pod) throw new NotFoundError(`${name} has no running pod.`);
+  const { openTunnel } = await import('./port-forward.ts');
+  return openTunnel(client, pod);
 }

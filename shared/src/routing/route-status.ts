@@ -1,11 +1,10 @@
-import type { KubeClient } from '../../kube/client.ts';
-import { ignoring } from '../../kube/errors.ts';
-import type { KubeObject } from '../../kube/object.ts';
-import { TYPES } from '../../kube/resources.ts';
-import { addressesOf } from '../address.ts';
-import { servedType } from '../kinds.ts';
-import { hasHostCertificates } from '../modes.ts';
-import type { ExposureSettings } from '../../config/exposure-settings.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { ignoring } from '../kube/errors.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { TYPES } from '../kube/resources.ts';
+import { addressesOf } from './address.ts';
+import { servedType } from './kinds.ts';
+import { hasHostCertificates, type ExposureSettings } from '../config/exposure-settings.ts';
 
 export interface Condition {
   type: string;

@@ -3,9 +3,9 @@ import { InputError } from '../../model/errors.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import type { KubeObject, Raw } from '../../kube/object.ts';
 import { TYPES } from '../../kube/resources.ts';
-import { tlsSecret } from '../certificates.ts';
-import { dnsAnnotations } from '../dns.ts';
-import { type KeyPair, pairFaultOf, parseCertificate } from '../pem.ts';
+import { tlsSecret } from '../../routing/certificates.ts';
+import { dnsAnnotations } from '../../routing/dns.ts';
+import { type KeyPair, pairFaultOf, parseCertificate } from '../../routing/pem.ts';
 import type { ExposureSettings } from '../../config/exposure-settings.ts';
 import type { Choices } from './options.ts';
 

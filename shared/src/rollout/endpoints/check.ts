@@ -1,17 +1,17 @@
-import type { Endpoint, OnProgress } from '../model/environment.ts';
-import type { Target } from '../kube/names.ts';
-import type { KubeClient } from '../kube/client.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import type { KubeObject } from '../kube/object.ts';
-import type { Settings } from '../config/settings.ts';
-import { awaitAddresses } from './address.ts';
-import { type Expectation, locate } from './check/locate.ts';
-import { checkRaw } from './check/raw.ts';
-import { addressBearer } from './check/route-status.ts';
-import { checkRouted } from './check/routed.ts';
-import { serviceRef } from './ports/ledger.ts';
-import { isRaw } from './modes.ts';
-import type { ExposureSettings } from '../config/exposure-settings.ts';
+import type { Endpoint, OnProgress } from '../../model/environment.ts';
+import type { Target } from '../../kube/names.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import type { KubeObject } from '../../kube/object.ts';
+import type { Settings } from '../../config/settings.ts';
+import { awaitAddresses } from '../../routing/address.ts';
+import { type Expectation, locate } from './locate.ts';
+import { checkRaw } from './raw.ts';
+import { routerOf } from '../../routing/routers/index.ts';
+import { checkRouted } from './routed.ts';
+import { serviceRef } from '../../routing/ports/ledger.ts';
+import { isRaw } from '../../config/expose.ts';
+import type { ExposureSettings } from '../../config/exposure-settings.ts';
 
 const ADDRESS_PATIENCE = 90_000;
 
@@ -56,7 +56,9 @@ function expectationOf(
 ): Expectation {
   const isPublishedLater = exposure.dns === 'external-dns';
   const read = (): Promise<KubeObject | undefined> =>
-    isRaw(protocol) ? client.get(serviceRef(exposure.l4!)) : addressBearer(client, exposure, namespace);
+    isRaw(protocol)
+      ? client.get(serviceRef(exposure.l4!))
+      : routerOf(exposure).addressBearer(client, exposure, namespace);
   return {
     record: isPublishedLater || isRaw(protocol) ? host : `*.${exposure.domain}`,
     isPublishedLater,

@@ -1,8 +1,8 @@
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { recordFor } from '../dns.ts';
-import { isLocalName } from '../hosts.ts';
+import { recordFor } from '../../routing/dns.ts';
+import { isLocalName } from '../../routing/hosts.ts';
 
 export interface Location {
   /** Where to try it. Absent if nothing is known. */

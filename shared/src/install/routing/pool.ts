@@ -1,9 +1,9 @@
 import { ConflictError, InputError } from '../../model/errors.ts';
 import { type Cluster, DEFAULT_SYSTEM_NAMESPACE } from '../../kube/cluster.ts';
-import { describePort, holdingsOf, serviceRef, type SharedService } from '../ports/ledger.ts';
+import { describePort, holdingsOf, serviceRef, type SharedService } from '../../routing/ports/ledger.ts';
 import type { ExposureSettings, L4Settings } from '../../config/exposure-settings.ts';
 import { type Choices, flagOf } from './options.ts';
-import { argumentsOf, podsOf, serviceOf, type Survey } from './survey.ts';
+import { argumentsOf, podsOf, serviceOf, type Survey } from '../../routing/install/survey.ts';
 
 type Router = ExposureSettings['router'];
 

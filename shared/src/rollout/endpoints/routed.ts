@@ -1,12 +1,13 @@
 import type { Endpoint } from '../../model/environment.ts';
 import { DiagnosedError } from '../../model/errors.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { addressesOf } from '../address.ts';
-import { isLocalName } from '../hosts.ts';
+import { dialService } from '../../kube/destination.ts';
+import { addressesOf } from '../../routing/address.ts';
+import { isLocalName } from '../../routing/hosts.ts';
 import type { ExposureSettings } from '../../config/exposure-settings.ts';
 import { attempts } from './attempts.ts';
 import { type Outcome, probeHttp, type Reply } from './probes.ts';
-import { addressBearer, refusalOf } from './route-status.ts';
+import { routerOf } from '../../routing/routers/index.ts';
 
 export interface Trial {
   client: KubeClient;
@@ -41,7 +42,8 @@ export async function checkRouted(trial: Trial): Promise<string | undefined> {
   const { client, exposure, namespace, name, endpoint, address } = trial;
   const url = urlToTry(endpoint);
   const isLocal = isLocalName(endpoint.host);
-  const patience = PATIENCE[exposure.router.dialect === 'other' ? 'other' : 'known'];
+  const router = routerOf(exposure);
+  const patience = PATIENCE[router.isOwnNotFound ? 'known' : 'other'];
   let direct: Promise<Outcome | undefined> | undefined;
   let own: Outcome | undefined;
   let detouring: Promise<unknown> | undefined;
@@ -59,9 +61,7 @@ export async function checkRouted(trial: Trial): Promise<string | undefined> {
       continue;
     }
     const isEchoed =
-      own?.kind === 'reply' &&
-      own.status === last.status &&
-      (exposure.router.dialect === 'other' || own.body === last.body);
+      own?.kind === 'reply' && own.status === last.status && (!router.isOwnNotFound || own.body === last.body);
     if (!mayBeRouters(last, exposure) || (isEchoed && waited > PATIENCE.batch)) {
       const limit = PATIENCE[exposure.tls.mode === 'cert-manager' ? 'issuer' : 'certificate'];
       if (last.distrust?.isForAnotherHost && waited < limit) continue;
@@ -75,7 +75,7 @@ export async function checkRouted(trial: Trial): Promise<string | undefined> {
     // Not awaited: the route is more likely to come up than this is to matter.
     direct ??= askEngine(trial, url).then((outcome) => (own = outcome));
     if (isLocal) detouring ??= tryLoadBalancer(trial, url).then((found) => (detour = found));
-    const refusal = waited > PATIENCE.batch && (await refusalOf(client, exposure, namespace, name));
+    const refusal = waited > PATIENCE.batch && (await router.whyRefused?.(client, exposure, namespace, name));
     if (refusal) throw failure(`The Gateway refused the route of ${name} (${refusal}).`);
   }
   const { status } = last as Reply;
@@ -100,16 +100,15 @@ function urlToTry({ url, methods: [method] = [] }: Endpoint): URL {
   return method ? new URL(method.includes('/') ? method : `${method}/SlipwayCheck`, url) : new URL(url);
 }
 
-function mayBeRouters({ status, body }: Reply, { router }: ExposureSettings): boolean {
+function mayBeRouters({ status, body }: Reply, exposure: ExposureSettings): boolean {
   if (status !== 404) return [502, 503, 504].includes(status);
-  if (router.dialect === 'traefik') return body === '404 page not found\n';
-  return router.dialect === 'other' || /<center>nginx<|default backend/.test(body);
+  return routerOf(exposure).isOwnNotFound?.(body) ?? true;
 }
 
 /** A name under localhost leads to whichever cluster has this machine's port, and that may be another. */
 async function tryLoadBalancer({ client, exposure, namespace }: Trial, url: URL): Promise<Detour> {
   try {
-    const [address] = addressesOf(await addressBearer(client, exposure, namespace));
+    const [address] = addressesOf(await routerOf(exposure).addressBearer(client, exposure, namespace));
     if (!address) return {};
     for await (const _ of attempts(client.signal)) {
       const outcome = await probeHttp(url, { address, port: url.protocol === 'https:' ? 443 : 80 }, client);
@@ -125,7 +124,6 @@ async function tryLoadBalancer({ client, exposure, namespace }: Trial, url: URL)
 /** An engine may itself answer 503, or 404 in the router's very words, as Go's servers do. */
 async function askEngine({ client, namespace, endpoint }: Trial, url: URL): Promise<Outcome | undefined> {
   try {
-    const { dialService } = await import('../forward/dial.ts');
     return await probeHttp(url, await dialService(client, namespace, endpoint.service, endpoint.servicePort), client);
   } catch {
     // Without this second opinion the router's answers decide.

@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import type { Endpoint } from '../model/environment.ts';
-import type { Cluster } from '../kube/cluster.ts';
+import type { Endpoint } from '../../model/environment.ts';
+import type { Cluster } from '../../kube/cluster.ts';
 import { checkEndpoints } from './check.ts';
-import { exposureSettingsSchema } from '../config/exposure-settings.ts';
+import { exposureSettingsSchema } from '../../config/exposure-settings.ts';
 
 const zone = vi.hoisted(() => new Map<string, string>());
 vi.mock('node:dns/promises', () => ({
@@ -16,7 +16,7 @@ vi.mock('node:dns/promises', () => ({
   },
 }));
 // Each attempt counts as five seconds.
-vi.mock('./check/attempts.ts', () => ({
+vi.mock('./attempts.ts', () => ({
   async *attempts() {
     for (let waited = 0; ; waited += 5_000) yield waited;
   },

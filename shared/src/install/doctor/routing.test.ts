@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import type { Cluster } from '../kube/cluster.ts';
-import { KubeError } from '../kube/errors.ts';
-import { examineExposure } from './examine.ts';
-import { exposureSettingsSchema } from '../config/exposure-settings.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { KubeError } from '../../kube/errors.ts';
+import { examineExposure } from './routing.ts';
+import { exposureSettingsSchema } from '../../config/exposure-settings.ts';
 
 const router = { kind: 'ingress', className: 'traefik', dialect: 'traefik' };
 const certManager = { tls: { mode: 'cert-manager', issuer: 'acme' } };
