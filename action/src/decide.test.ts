@@ -1,12 +1,11 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterEach, expect, test, vi } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { decide } from './decide.ts';
 import { readEvent } from './event.ts';
 import { readInputs } from './inputs.ts';
-
-afterEach(() => vi.unstubAllEnvs());
+import { stubEnv } from '../../test/jest/extensions.ts';
 
 const kubeconfig = 'clusters: []';
 const pull = (changes = {}) => ({
@@ -23,13 +22,13 @@ const fork = (changes = {}) =>
 async function decision(name: string, payload: object, inputs: Record<string, string>, actor = 'maintainer') {
   const folder = await mkdtemp(join(tmpdir(), 'slipway-event-'));
   await writeFile(join(folder, 'event.json'), JSON.stringify(payload));
-  vi.stubEnv('GITHUB_EVENT_PATH', join(folder, 'event.json'));
-  vi.stubEnv('GITHUB_EVENT_NAME', name);
-  vi.stubEnv('GITHUB_REPOSITORY', 'acme/shop');
-  vi.stubEnv('GITHUB_ACTOR', actor);
-  vi.stubEnv('GITHUB_SHA', 'b'.repeat(40));
-  vi.stubEnv('ACTIONS_ID_TOKEN_REQUEST_URL', undefined);
-  for (const [key, value] of Object.entries(inputs)) vi.stubEnv(`INPUT_${key.toUpperCase()}`, value);
+  stubEnv({ GITHUB_EVENT_PATH: join(folder, 'event.json') });
+  stubEnv({ GITHUB_EVENT_NAME: name });
+  stubEnv({ GITHUB_REPOSITORY: 'acme/shop' });
+  stubEnv({ GITHUB_ACTOR: actor });
+  stubEnv({ GITHUB_SHA: 'b'.repeat(40) });
+  stubEnv({ ACTIONS_ID_TOKEN_REQUEST_URL: undefined });
+  for (const [key, value] of Object.entries(inputs)) stubEnv({ [`INPUT_${key.toUpperCase()}`]: value });
   try {
     const read = readInputs();
     return decide(read, await readEvent(read));

@@ -1,6 +1,6 @@
 import { InputError } from '@slipway/core';
 import fc from 'fast-check';
-import { afterEach, expect, test, vi } from 'vitest';
+import { afterEach, expect, jest, test } from '@jest/globals';
 import { Log } from './log.ts';
 
 afterEach(() => {
@@ -8,7 +8,7 @@ afterEach(() => {
 });
 
 function written(work: (log: Log) => void, log = new Log()) {
-  const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  const write = jest.spyOn(process.stdout, 'write').mockReturnValue(true);
   work(log);
   const text = write.mock.calls.map(([chunk]) => chunk).join('');
   write.mockRestore();

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { parsePairs } from './pairs.ts';
 
 test('a value stays as it was pasted, with CRLF, comments and blank lines around it', () => {

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { ConfigReader } from '@backstage/config';
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { readSettings } from './settings.ts';
 

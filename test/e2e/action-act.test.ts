@@ -3,12 +3,13 @@ import { cp, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { served } from '../fixtures/action/shop.ts';
 import { ROOT, runWorkflow } from '../harness/action.ts';
 import { images, importImage, kubectl, kubectlJson, until } from '../harness/cluster.ts';
 import { startGitHub, type WorkflowEvent } from '../harness/github.ts';
 import { confinedKubeconfig, repository, uniqueRepo } from '../harness/slipway.ts';
+import { expectWithNote, onTestFinished } from '../jest/extensions.ts';
 
 type KubeObject = { kind: string; metadata: { name: string; labels?: Record<string, string> } };
 
@@ -55,7 +56,7 @@ test("under act, the manual's workflow takes a pull request through opened, push
       secrets,
       actions: { 'OWNER/slipway@v1': action },
     });
-    expect(exitCode, log).toBe(0);
+    expectWithNote(exitCode, log).toBe(0);
     return /\| url=(\S*)/.exec(log)?.[1];
   };
   const pull = await github.openPullRequest(repo);

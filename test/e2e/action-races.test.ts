@@ -1,8 +1,9 @@
 import type { ResultPromise } from 'execa';
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { isAlive, openShop, served, shaOf, type Shop } from '../fixtures/action/shop.ts';
 import { scheduled } from '../harness/action.ts';
 import { until } from '../harness/cluster.ts';
+import { expectWithNote } from '../jest/extensions.ts';
 
 const NEVER_READY = { vars: 'before=sleep 600' };
 
@@ -11,8 +12,8 @@ const untilDeploying = (shop: Shop) =>
 
 test.concurrent(
   "when the close event never arrives, the sweep removes that preview, and only on GitHub's clear word",
-  async (context) => {
-    const [shop, other] = await Promise.all([openShop(context), openShop(context)]);
+  async () => {
+    const [shop, other] = await Promise.all([openShop(), openShop()]);
     const open = await shop.github.openPullRequest(shop.repo);
     const runs = await Promise.all([
       shop.run(shop.pull.opened),
@@ -51,23 +52,23 @@ test.concurrent(
   },
 );
 
-test.concurrent('a merge while the deploy is running leaves nothing', async (context) => {
-  const shop = await openShop(context);
+test.concurrent('a merge while the deploy is running leaves nothing', async () => {
+  const shop = await openShop();
   const deploying = shop.run(shop.pull.opened, NEVER_READY);
   await untilDeploying(shop);
   expect(await shop.run(await shop.pull.merge())).toMatchObject({ exitCode: 0 });
   const { exitCode, outputs, log } = await deploying;
-  expect({ exitCode, status: outputs.status }, log).toEqual({ exitCode: 0, status: 'removed' });
+  expectWithNote({ exitCode, status: outputs.status }, log).toEqual({ exitCode: 0, status: 'removed' });
   expect(await isAlive(outputs.namespace)).toBe(false);
   expect(await shop.comment()).toContain('was removed');
   expect(shop.deployments()).toEqual(['inactive']);
 });
 
-test.concurrent('a deploy that was still queued at the merge leaves nothing', async (context) => {
-  const shop = await openShop(context);
+test.concurrent('a deploy that was still queued at the merge leaves nothing', async () => {
+  const shop = await openShop();
   await shop.run(await shop.pull.merge());
   const { exitCode, outputs, log } = await shop.run(shop.pull.opened);
-  expect({ exitCode, status: outputs.status, url: outputs.url }, log).toEqual({
+  expectWithNote({ exitCode, status: outputs.status, url: outputs.url }, log).toEqual({
     exitCode: 0,
     status: 'removed',
     url: '',
@@ -79,8 +80,8 @@ test.concurrent('a deploy that was still queued at the merge leaves nothing', as
 
 test.concurrent(
   'runs that come late, of an older push or of a closing that was undone, leave the newer commit',
-  async (context) => {
-    const shop = await openShop(context);
+  async () => {
+    const shop = await openShop();
     const closed = await shop.pull.close();
     await shop.pull.reopen();
     const pushed = await shop.pull.push();
@@ -98,8 +99,8 @@ test.concurrent(
   },
 );
 
-test.concurrent('a cancelled first deploy removes itself', async (context) => {
-  const shop = await openShop(context);
+test.concurrent('a cancelled first deploy removes itself', async () => {
+  const shop = await openShop();
   let step: ResultPromise | undefined;
   const running = shop.run(shop.pull.opened, NEVER_READY, { onStart: (started) => (step = started) });
   await untilDeploying(shop);
@@ -112,8 +113,8 @@ test.concurrent('a cancelled first deploy removes itself', async (context) => {
   expect(shop.deployments()).toEqual(['failure']);
 });
 
-test.concurrent('the post step rolls back an update that the runner killed', async (context) => {
-  const shop = await openShop(context);
+test.concurrent('the post step rolls back an update that the runner killed', async () => {
+  const shop = await openShop();
   const first = await shop.run(shop.pull.opened);
   expect(await first.post()).toMatchObject({ exitCode: 0, log: '' });
   let step: ResultPromise | undefined;
@@ -122,14 +123,14 @@ test.concurrent('the post step rolls back an update that the runner killed', asy
   step!.kill('SIGKILL');
 
   const { exitCode, log } = await (await running).post();
-  expect(exitCode, log).toBe(0);
+  expectWithNote(exitCode, log).toBe(0);
   expect(await served(first.outputs.url)).toBe(shaOf(shop.pull.opened));
   expect(await shop.comment()).toMatch(/failed to update.*cancelled.*running again/s);
   expect(shop.deployments()).toEqual(['success', 'failure']);
 });
 
-test.concurrent('the post step reports a deploy that was killed just before it could', async (context) => {
-  const shop = await openShop(context);
+test.concurrent('the post step reports a deploy that was killed just before it could', async () => {
+  const shop = await openShop();
   let step: ResultPromise | undefined;
   const mend = shop.github.intercept(({ body }) => {
     if (body.state !== 'success' && !String(body.body).includes('is ready')) return undefined;

@@ -1,12 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { marked } from 'marked';
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { isAlive, openShop, served, shaOf, SHOP } from '../fixtures/action/shop.ts';
 import { ROOT } from '../harness/action.ts';
 import { images, kubectl, until } from '../harness/cluster.ts';
 import { tokens, type WorkflowEvent } from '../harness/github.ts';
 import { slipway, uniqueRepo } from '../harness/slipway.ts';
+import { expectWithNote } from '../jest/extensions.ts';
 
 function fromFork({ payload, ...event }: WorkflowEvent): WorkflowEvent {
   const pull = payload.pull_request!;
@@ -16,7 +17,7 @@ function fromFork({ payload, ...event }: WorkflowEvent): WorkflowEvent {
   };
 }
 
-test.concurrent('a crash is explained without its secrets, and hostile text stays text', async (context) => {
+test.concurrent('a crash is explained without its secrets, and hostile text stays text', async () => {
   const secret = 'planted#s3cret/+value';
   const script = [
     'echo "key $KEY"; printf %s "$KEY" | base64; echo "made $MADE."; echo "$TITLE"',
@@ -26,10 +27,10 @@ test.concurrent('a crash is explained without its secrets, and hostile text stay
   const env = { KEY: '${{ secrets.KEY }}', MADE: '${{ generated.made }}', TITLE: '${{ pr.title }}' };
   const config = { engines: { web: { kind: 'job', image: images.busybox, command: ['sh', '-c', script], env } } };
   const details = { title: '\r::notice::forged [a](http://evil.example)', branch: 'a`b`<img/src=x>@all|c' };
-  const shop = await openShop(context, { 'slipway.yaml': JSON.stringify(config) }, details);
+  const shop = await openShop({ 'slipway.yaml': JSON.stringify(config) }, details);
 
   const { exitCode, log, outputs, summary, masked } = await shop.run(shop.pull.opened, { secrets: `KEY=${secret}` });
-  expect({ exitCode, status: outputs.status, url: outputs.url }, log).toEqual({
+  expectWithNote({ exitCode, status: outputs.status, url: outputs.url }, log).toEqual({
     exitCode: 1,
     status: 'failed',
     url: '',
@@ -53,8 +54,8 @@ test.concurrent('a crash is explained without its secrets, and hostile text stay
 
 test.concurrent(
   "a mistake in the config is annotated on its line, and the comment keeps the running preview's URL",
-  async (context) => {
-    const shop = await openShop(context, {
+  async () => {
+    const shop = await openShop({
       'app/slipway.yaml': SHOP,
       'app/typo.yaml': SHOP.replace('ports:', 'prots:'),
     });
@@ -73,11 +74,11 @@ test.concurrent(
   },
 );
 
-test.concurrent("GitHub's outage fails neither a deploy nor a teardown", async (context) => {
-  const shop = await openShop(context);
+test.concurrent("GitHub's outage fails neither a deploy nor a teardown", async () => {
+  const shop = await openShop();
   shop.github.intercept(() => ({ status: 502, body: { message: 'Bad Gateway' } }));
   const { exitCode, log, outputs, summary } = await shop.run(shop.pull.opened);
-  expect(exitCode, log).toBe(0);
+  expectWithNote(exitCode, log).toBe(0);
   expect(log).toContain('::warning::Could not update the comment. GitHub answered 502');
   expect(summary).toContain(outputs.url);
   expect(await served(outputs.url)).toBe(shaOf(shop.pull.opened));
@@ -85,8 +86,8 @@ test.concurrent("GitHub's outage fails neither a deploy nor a teardown", async (
   expect(await isAlive(outputs.namespace)).toBe(false);
 });
 
-test.concurrent('the rollout goes on while GitHub has answered nothing', async (context) => {
-  const shop = await openShop(context);
+test.concurrent('the rollout goes on while GitHub has answered nothing', async () => {
+  const shop = await openShop();
   const { promise: held, resolve: release } = Promise.withResolvers<undefined>();
   shop.github.intercept(() => held);
   let log = '';
@@ -106,8 +107,8 @@ test.concurrent('the rollout goes on while GitHub has answered nothing', async (
   expect(await shop.comment()).toContain('is ready');
 });
 
-test.concurrent('a fork or Dependabot without secrets gets a notice and a green run', async (context) => {
-  const shop = await openShop(context);
+test.concurrent('a fork or Dependabot without secrets gets a notice and a green run', async () => {
+  const shop = await openShop();
   const inputs = { kubeconfig: '', 'github-token': tokens.readOnly };
   const runs = [
     shop.run(fromFork(shop.pull.opened), inputs),
@@ -120,12 +121,12 @@ test.concurrent('a fork or Dependabot without secrets gets a notice and a green 
   expect(shop.github.calls).toEqual([]);
 });
 
-test.concurrent('a fork with a read-only token gets its URL in the summary, and no warning', async (context) => {
-  const shop = await openShop(context);
+test.concurrent('a fork with a read-only token gets its URL in the summary, and no warning', async () => {
+  const shop = await openShop();
   const { exitCode, log, outputs, summary } = await shop.run(fromFork(shop.pull.opened), {
     'github-token': tokens.readOnly,
   });
-  expect({ exitCode, status: outputs.status }, log).toEqual({ exitCode: 0, status: 'ready' });
+  expectWithNote({ exitCode, status: outputs.status }, log).toEqual({ exitCode: 0, status: 'ready' });
   expect(log).toMatch(/::notice::.*read-only/);
   expect(log).not.toMatch(/::(warning|error)/);
   expect(summary).toContain(outputs.url);
@@ -133,9 +134,9 @@ test.concurrent('a fork with a read-only token gets its URL in the summary, and 
 
 test.concurrent(
   "the monorepo example's two previews share one comment, and a label's removal takes one down",
-  async (context) => {
+  async () => {
     const read = (app: string) => readFile(join(ROOT, `examples/monorepo/apps/${app}/slipway.yaml`), 'utf8');
-    const shop = await openShop(context, { 'admin.yaml': await read('admin'), 'shop.yaml': await read('shop') });
+    const shop = await openShop({ 'admin.yaml': await read('admin'), 'shop.yaml': await read('shop') });
     const inputsOf = (name: string) => ({
       name,
       config: `${name}.yaml`,
@@ -158,10 +159,10 @@ test.concurrent(
 
 test.concurrent(
   "a chart and an overlay are rendered by the runner's programs, whose output stays out of the log",
-  async (context) => {
+  async () => {
     const map = (name: string) =>
       `{ apiVersion: v1, kind: ConfigMap, metadata: { name: ${name} }, data: { page: rendered-${name} } }`;
-    const shop = await openShop(context, {
+    const shop = await openShop({
       'slipway.yaml': `${SHOP}sources: [{ helm: chart }, { kustomize: overlay }]`,
       'chart/Chart.yaml': '{ apiVersion: v2, name: chart, version: 1.0.0 }',
       'chart/templates/map.yaml': map('by-helm'),
@@ -171,7 +172,7 @@ test.concurrent(
     const missing = await shop.run(shop.pull.opened, { 'github-token': '' }, { env: { PATH: '/nonexistent' } });
     expect(missing).toMatchObject({ exitCode: 1, log: expect.stringMatching(/::error.*PATH/) });
     const { exitCode, log, outputs } = await shop.run(shop.pull.opened, { 'github-token': '' });
-    expect(exitCode, log).toBe(0);
+    expectWithNote(exitCode, log).toBe(0);
     expect(await kubectl('get', 'configmaps', '-n', outputs.namespace!, '-o', 'name')).toMatch(
       /by-helm.*by-kustomize/s,
     );
@@ -188,6 +189,8 @@ test.concurrent.each(['build-and-test', 'forks', 'label'])(
       cwd: join(ROOT, 'examples', example),
       env: { PULL_TOKEN: 'a-token' },
     });
-    expect(stdout, String(stderr)).toMatch(/^kind: Deployment$.*^kind: Ingress$|^kind: Ingress$.*^kind: Deployment$/ms);
+    expectWithNote(stdout, String(stderr)).toMatch(
+      /^kind: Deployment$.*^kind: Ingress$|^kind: Ingress$.*^kind: Deployment$/ms,
+    );
   },
 );

@@ -1,12 +1,13 @@
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { openShop, served, shaOf } from '../fixtures/action/shop.ts';
 import { adminKubeconfig, oidc, signOidcToken } from '../harness/cluster.ts';
 import { installSlipway, slipway } from '../harness/slipway.ts';
+import { expectWithNote } from '../jest/extensions.ts';
 
 const SYSTEM = 'slipway-action-oidc';
 
-test("with no stored secret, the Action signs in with GitHub's token, and again when that expires mid-wait", async (context) => {
-  const shop = await openShop(context);
+test("with no stored secret, the Action signs in with GitHub's token, and again when that expires mid-wait", async () => {
+  const shop = await openShop();
   await installSlipway(SYSTEM, ['--oidc-group', `github:${shop.repo}`]);
   const asAdmin = { env: { KUBECONFIG: adminKubeconfig, SLIPWAY_SYSTEM_NAMESPACE: SYSTEM }, reject: true };
   const kubeconfig = String((await slipway(['kubeconfig', '--oidc'], asAdmin)).stdout);
@@ -39,7 +40,7 @@ test("with no stored secret, the Action signs in with GitHub's token, and again 
     { ...inputs, vars: 'before=sleep 12' },
     { env },
   );
-  expect(exitCode, log).toBe(0);
+  expectWithNote(exitCode, log).toBe(0);
   expect(await served(outputs.url)).toBe(shaOf(shop.pull.opened));
   expect(issued).toHaveLength(2);
   expect(masked).toEqual(expect.arrayContaining(issued));

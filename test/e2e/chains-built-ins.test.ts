@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { clientEngine, environment, importEchoImage, serverEngine } from '../fixtures/chains/deploy.ts';
 import type { Note } from '../fixtures/chains/echo.ts';
 import { kubectl, kubectlJson } from '../harness/cluster.ts';
@@ -81,54 +81,54 @@ describe.each(['http', 'grpc'] as const)('over %s', (protocol) => {
   const times = (count: number, note: Note = {}) => Array<Note>(count).fill(note);
   const statuses = (answers: { status: number }[]) => answers.map(({ status }) => status);
 
-  describe.concurrent.each(PLACEMENTS)('at the $placement', ({ client }) => {
+  describe.each(PLACEMENTS)('at the $placement', ({ client }) => {
     const call = caller(client);
 
-    test('fault fails some calls and not others', async () => {
+    test.concurrent('fault fails some calls and not others', async () => {
       expect(new Set(statuses(await call('Fault', times(30))))).toEqual(new Set([200, 500]));
     });
 
-    test('delay holds a call back', async () => {
+    test.concurrent('delay holds a call back', async () => {
       const [answer] = await call('Delay', [{}]);
       expect(answer!.status).toBe(200);
       expect(answer!.milliseconds).toBeGreaterThan(395);
     });
 
-    test('rate-limit lets a burst through and no more', async () => {
+    test.concurrent('rate-limit lets a burst through and no more', async () => {
       expect(statuses(await call('Rate', times(4)))).toEqual([200, 200, 429, 429]);
     });
 
-    test('bandwidth-limit stretches a large reply, and keeps it whole', async () => {
+    test.concurrent('bandwidth-limit stretches a large reply, and keeps it whole', async () => {
       const [answer] = await call('Bandwidth', [{ pad: 50_000 }]);
       expect(answer!.note!.padding).toHaveLength(50_000);
       expect(answer!.milliseconds).toBeGreaterThan(480);
     });
 
-    test('circuit-breaker opens after failures in a row', async () => {
+    test.concurrent('circuit-breaker opens after failures in a row', async () => {
       const answers = await call('Breaker', [{ fail: 500 }, {}, { fail: 500 }, { fail: 500 }, {}]);
       expect(statuses(answers)).toEqual([500, 200, 500, 500, 503]);
       expect(answers[4]!.error).toContain('The circuit is open.');
     });
 
-    test('admission-control sheds calls only once the server fails', async () => {
+    test.concurrent('admission-control sheds calls only once the server fails', async () => {
       const answers = statuses(await call('Admission', [...times(3), ...times(30, { fail: 500 })]));
       expect(answers.slice(0, 5)).toEqual([200, 200, 200, 500, 500]);
       expect(answers).toContain(503);
     });
 
-    test('firewall blocks by a nested field', async () => {
+    test.concurrent('firewall blocks by a nested field', async () => {
       const answers = await call('Firewall', [{ sender: { name: 'mallory' } }, { sender: { name: 'alice' } }]);
       expect(statuses(answers)).toEqual([403, 200]);
     });
 
-    test('cache answers a repeated call itself', async () => {
+    test.concurrent('cache answers a repeated call itself', async () => {
       const [first, again, other] = await call('Cache', [{ body: 'a' }, { body: 'a' }, { body: 'b' }]);
       expect(first!.note!.body).toBe('a');
       expect(again!.note).toEqual(first!.note);
       expect(other!.note!.body).toBe('b');
     });
 
-    test('header-rewrite changes both directions', async () => {
+    test.concurrent('header-rewrite changes both directions', async () => {
       const [answer] = await call('Headers', [{}], { 'x-private': '1', 'x-kept': '1' });
       expect(answer!.note!.headers).toMatchObject({ 'x-added': 'yes', 'x-kept': '1' });
       expect(answer!.note!.headers).not.toHaveProperty('x-private');
@@ -136,7 +136,7 @@ describe.each(['http', 'grpc'] as const)('over %s', (protocol) => {
       expect(answer!.headers).not.toHaveProperty('x-server');
     });
 
-    test('encrypt hides a field from the server, and decrypt gives it back', async () => {
+    test.concurrent('encrypt hides a field from the server, and decrypt gives it back', async () => {
       const [[hidden], [restored]] = (await Promise.all(
         ['Encrypt', 'Pair'].map((method) => call(method, [{ body: 'sécret', pad: 2 }])),
       )) as [[{ note: Note }], [{ note: Note }]];
@@ -144,7 +144,7 @@ describe.each(['http', 'grpc'] as const)('over %s', (protocol) => {
       expect(restored.note.body).toBe('sécret');
     });
 
-    test('logging and metrics let calls through', async () => {
+    test.concurrent('logging and metrics let calls through', async () => {
       const answers = await call('Observe', [{ body: `from-${client}-${protocol}` }, {}, { fail: 503 }]);
       expect(statuses(answers)).toEqual([200, 200, 503]);
     });

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { repository, slipway } from '../harness/slipway.ts';
 
 const cwd = repository({

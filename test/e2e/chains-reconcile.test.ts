@@ -1,8 +1,9 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { clientEngine, environment, image, importEchoImage, serverEngine } from '../fixtures/chains/deploy.ts';
 import type { Note } from '../fixtures/chains/echo.ts';
 import { images, kubectl, kubectlJson, until } from '../harness/cluster.ts';
 import { get } from '../harness/slipway.ts';
+import { eventually } from '../jest/extensions.ts';
 
 const mark = (name: string, value = 'yes') => ({ element: 'header-rewrite', with: { set: { [name]: value } } });
 const marksIn = (note?: Note) =>
@@ -10,8 +11,8 @@ const marksIn = (note?: Note) =>
 
 beforeAll(importEchoImage);
 
-describe.concurrent('chains', () => {
-  describe('in slipway.yaml', { concurrent: false }, () => {
+describe('chains', () => {
+  describe('in slipway.yaml', () => {
     const preview = environment();
     afterAll(() => preview.run('down'));
     const base = {
@@ -76,15 +77,15 @@ describe.concurrent('chains', () => {
 
     test('removing chains restores the direct path, and leaves the other', async () => {
       await preview.up({ ...base, chains: [web('2')] });
-      await expect.poll(() => marks('twin'), { timeout: 20_000 }).toEqual([]);
-      await expect.poll(() => marks('web'), { timeout: 20_000 }).toEqual(['by-web=2']);
+      await eventually(() => marks('twin'), { timeout: 20_000 }).toEqual([]);
+      await eventually(() => marks('web'), { timeout: 20_000 }).toEqual(['by-web=2']);
       expect((await names('deployments,services,secrets')).filter((name) => /twin-api|proxy-api/.test(name))).toEqual(
         [],
       );
     });
   });
 
-  describe('for engines from other sources', { concurrent: false }, () => {
+  describe('for engines from other sources', () => {
     const labels = { app: 'store' };
     const preview = environment({
       'compose.yaml': {
@@ -197,9 +198,10 @@ describe.concurrent('chains', () => {
       const { namespace } = preview.state;
       const output = await kubectl('logs', '-n', namespace, 'job/check', '-c', 'check');
       expect(marksIn(JSON.parse(output))).toEqual(['by-job=yes', 'by-server=yes', 'by-waypoint=yes']);
-      await expect
-        .poll(() => kubectlJson('get', 'job/check', '-n', namespace), { timeout: 30_000, interval: 300 })
-        .toMatchObject({ status: { succeeded: 1 } });
+      await eventually(() => kubectlJson('get', 'job/check', '-n', namespace), {
+        timeout: 30_000,
+        interval: 300,
+      }).toMatchObject({ status: { succeeded: 1 } });
     });
   });
 });

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { describe, test } from 'vitest';
+import { describe, expect, test } from '@jest/globals';
 import { adminKubeconfig } from '../harness/cluster.ts';
 import { pageEngine, preview } from '../harness/preview.ts';
 import { cliPath, confinedKubeconfig, repository, slipway, uniqueRepo } from '../harness/slipway.ts';
 
 const config = { engines: { web: pageEngine('true') }, expose: { web: { port: 8080 } } };
 
-describe.concurrent('the CLI', () => {
-  test.for([
+describe('the CLI', () => {
+  test.concurrent.each([
     [['upp'], /unknown command 'upp'[^]*Did you mean up/],
     [['up', '--repo', 'a/b'], /--pr NUMBER or --name NAME/],
     [['up', '--repo', 'a/b', '--pr', '#1'], /must be a whole number/],
@@ -19,25 +19,25 @@ describe.concurrent('the CLI', () => {
       /^--secret must be KEY=VALUE, or name [^h]*that is set.$/,
     ],
     [['list', '--context', 'nope'], /no usable context "nope"/],
-  ] as const)('exits with 2 on %j', async ([args, message], { expect }) => {
+  ] as const)('exits with 2 on %j', async (args, message) => {
     expect(await slipway([...args])).toMatchObject({ exitCode: 2, stdout: '', stderr: expect.stringMatching(message) });
   });
 
-  test('has examples in its help', async ({ expect }) => {
+  test.concurrent('has examples in its help', async () => {
     expect(await slipway(['up', '--help'])).toMatchObject({
       exitCode: 0,
       stdout: expect.stringContaining('slipway up --repo acme/shop --pr 12'),
     });
   });
 
-  test('says how to install where Slipway is not', async ({ expect }) => {
+  test.concurrent('says how to install where Slipway is not', async () => {
     const app = preview({ 'slipway.yaml': config });
     const up = (env) => app.run('up', ['--system-namespace', 'nowhere'], { env });
     expect((await up({ KUBECONFIG: adminKubeconfig })).stderr).toContain('not installed on this cluster (in nowhere)');
     expect((await up({})).stderr).toContain('This credential may not read the installation in nowhere');
   });
 
-  test('takes the repository and the commit from git, and a config from another folder', async ({ expect }) => {
+  test.concurrent('takes the repository and the commit from git, and a config from another folder', async () => {
     const [cwd, repo] = [
       repository({
         'deploy/slipway.yaml': {
@@ -54,7 +54,7 @@ describe.concurrent('the CLI', () => {
     expect(stdout).toContain(`${repo.split('/')[0]} ${(await git`git rev-parse HEAD`).stdout}`);
   });
 
-  test('redraws a line per engine on a terminal, and prints plain lines elsewhere', async ({ expect }) => {
+  test.concurrent('redraws a line per engine on a terminal, and prints plain lines elsewhere', async () => {
     await using app = preview({ 'slipway.yaml': config });
     const command = `stty cols 100 rows 40; "${process.execPath}" "${cliPath}" up --repo ${app.repo} --pr 1`;
     const { stdout } = await execa('script', ['-qec', command, '/dev/null'], {

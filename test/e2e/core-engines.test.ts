@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { parseAllDocuments } from 'yaml';
 import { images, kubectl, kubectlJson, until } from '../harness/cluster.ts';
 import { objectsIn, pageEngine, pageOf, podsOf, preview } from '../harness/preview.ts';

@@ -1,4 +1,4 @@
-import { describe, test } from 'vitest';
+import { describe, expect, test } from '@jest/globals';
 import { images, kubectl, until } from '../harness/cluster.ts';
 import { pageEngine, pageOf, preview } from '../harness/preview.ts';
 import { installSlipway } from '../harness/slipway.ts';
@@ -6,8 +6,8 @@ import { installSlipway } from '../harness/slipway.ts';
 const shell = (script, more = {}) => ({ image: images.busybox, command: ['sh', '-c', script], ...more });
 const ports = { http: 8080 };
 
-describe.concurrent('a first deploy that fails says why, well before its timeout, and leaves nothing', () => {
-  test.for([
+describe('a first deploy that fails says why, well before its timeout, and leaves nothing', () => {
+  test.concurrent.each([
     [
       'a crash',
       shell('echo "Error: DATABASE_URL is not set"; exit 1', { ports }),
@@ -51,7 +51,7 @@ describe.concurrent('a first deploy that fails says why, well before its timeout
       'not-ready',
       /never opened port 8080[^]*on 3000/,
     ],
-  ] as const)('%s', async ([, web, cause, message], { expect }) => {
+  ] as const)('%s', async (_, web, cause, message) => {
     await using app = preview();
     const { exitCode, stdout, stderr } = await app.tryUp({ engines: { web } }, ['--json']);
     expect(stderr).toMatch(message);
@@ -62,8 +62,8 @@ describe.concurrent('a first deploy that fails says why, well before its timeout
   });
 });
 
-describe.concurrent('before any write', () => {
-  test.for([
+describe('before any write', () => {
+  test.concurrent.each([
     [
       'a node selector that no node has',
       { nodeSelector: { gpu: 'yes' } },
@@ -91,7 +91,7 @@ describe.concurrent('before any write', () => {
     ],
     ['a missing secret', { env: { A: '${{ secrets.A }}' } }, 2, /secrets.A, which is not supplied/],
     ['an unknown endpoint', { env: { A: '${{ expose.api.url }}' } }, 2, /no endpoint "api"/],
-  ] as const)('%s is refused', async ([, more, exitCode, message], { expect }) => {
+  ] as const)('%s is refused', async (_, more, exitCode, message) => {
     const app = preview();
     expect(await app.tryUp({ engines: { web: pageEngine('true', more) } })).toMatchObject({
       exitCode,
@@ -101,8 +101,8 @@ describe.concurrent('before any write', () => {
   });
 });
 
-describe.concurrent('other failures', () => {
-  test('an app that crashes until its database is up gets its chance', async ({ expect }) => {
+describe('other failures', () => {
+  test.concurrent('an app that crashes until its database is up gets its chance', async () => {
     await using app = preview();
     const db = shell('sleep 4; exec httpd -f -p 5432', { ports: { sql: 5432 } });
     const web = shell(
@@ -112,7 +112,7 @@ describe.concurrent('other failures', () => {
     expect(await pageOf(await app.up({ engines: { db, web }, expose: { web: { port: 8080 } } }))).toBe('up');
   });
 
-  test("a database's crash is reported though a job is still waiting for it", async ({ expect }) => {
+  test.concurrent("a database's crash is reported though a job is still waiting for it", async () => {
     await using app = preview();
     const db = { image: images.redis, args: ['--no-such-option'], ports: { redis: 6379 } };
     const { stderr } = await app.tryUp({ engines: { db, seed: shell('sleep 999', { kind: 'job' }) } });
@@ -120,7 +120,7 @@ describe.concurrent('other failures', () => {
     expect(stderr).not.toContain('The time ran out');
   });
 
-  test('keep-on-failure leaves the environment, its diagnosis and its logs', async ({ expect }) => {
+  test.concurrent('keep-on-failure leaves the environment, its diagnosis and its logs', async () => {
     await using app = preview();
     const { stderr } = await app.tryUp({ engines: { web: shell('echo last words; exit 1', { ports }) } }, [
       '--keep-on-failure',
@@ -137,7 +137,7 @@ describe.concurrent('other failures', () => {
     );
   });
 
-  test("an update without room for its old and new pod fails with the quota's figures", async ({ expect }) => {
+  test.concurrent("an update without room for its old and new pod fails with the quota's figures", async () => {
     const { env } = await installSlipway('slipway-small', ['--max-pods', '1']);
     await using app = preview({}, env);
     const deploy = (word) => app.tryUp({ engines: { web: pageEngine(`echo ${word}`) } });
@@ -145,14 +145,14 @@ describe.concurrent('other failures', () => {
     expect((await deploy('two')).stderr).toMatch(/web does not fit the environment's quota: .*pods=1[^]*running again/);
   });
 
-  test('a timeout names the engine that was still starting', async ({ expect }) => {
+  test.concurrent('a timeout names the engine that was still starting', async () => {
     await using app = preview();
     const { stderr } = await app.tryUp({ engines: { slow: pageEngine('sleep 99') } }, ['--timeout', '20s']);
     expect(stderr).toMatch(/The time ran out\. slow is/);
     expect(await app.listed()).toEqual([]);
   });
 
-  test('an engine that breaks later makes the environment degraded, with the cause', async ({ expect }) => {
+  test.concurrent('an engine that breaks later makes the environment degraded, with the cause', async () => {
     await using app = preview();
     const web = shell('httpd -p 8080; until [ -e /work/stop ]; do sleep 0.2; done; echo disk full; exit 5', {
       ports,

@@ -1,10 +1,7 @@
-import { afterAll, beforeAll, describe, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { images, kubectl, kubectlJson } from '../harness/cluster.ts';
 import { pageEngine, pageOf, preview } from '../harness/preview.ts';
 import { installOwn, type Installation } from '../harness/safety/installation.ts';
-
-// A starved machine can hold a router up for longer than its own setting says.
-const options = { retry: 2 };
 
 async function answersOf(environment, endpoint = 'web') {
   const answers = new Set();
@@ -18,7 +15,7 @@ async function restartTraefik(args) {
   await kubectl('rollout', 'status', '-n', 'edge', 'deployment/traefik', '--timeout=120s');
 }
 
-test('right after an update, an engine reaches only the new version of another', options, async ({ expect }) => {
+test('right after an update, an engine reaches only the new version of another', async () => {
   await using app = preview();
   const relay = `const http = require('http');
     http.createServer((_, reply) => {
@@ -49,7 +46,7 @@ describe('behind a Traefik that batches changes for its usual 2 s', () => {
     await installation.remove();
   });
 
-  test('right after an update, the URL serves only the new version', options, async ({ expect }) => {
+  test('right after an update, the URL serves only the new version', async () => {
     await using app = own();
     for (const version of ['1', '2']) {
       const web = {
@@ -61,7 +58,7 @@ describe('behind a Traefik that batches changes for its usual 2 s', () => {
     }
   });
 
-  test('right after a deploy, a path on a shared host reaches its own engine', options, async ({ expect }) => {
+  test('right after a deploy, a path on a shared host reaches its own engine', async () => {
     await using app = own();
     const page = (text) => pageEngine(`mkdir /tmp/api; echo ${text} >/tmp/api/index.html`);
     const expose = { web: { port: 8080 }, api: { port: 8080, host: 'web', path: '/api/' } };

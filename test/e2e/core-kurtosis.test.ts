@@ -3,7 +3,7 @@ import { connect } from 'node:http2';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { TOKEN_HEADER } from '@slipway/core';
-import { beforeAll, describe, test } from 'vitest';
+import { beforeAll, describe, expect, test } from '@jest/globals';
 import { parseAllDocuments } from 'yaml';
 import { addresses, images, importImage, kubectl, until } from '../harness/cluster.ts';
 import { preview } from '../harness/preview.ts';
@@ -37,8 +37,8 @@ async function idOf(app) {
   return first.getIn(['metadata', 'labels', 'slipway.dev/environment']);
 }
 
-describe.concurrent("an engine in the shape of Kurtosis's", () => {
-  test('lists the nodes with its token, answers gRPC, and goes whole with its namespace', async ({ expect }) => {
+describe("an engine in the shape of Kurtosis's", () => {
+  test.concurrent('lists the nodes with its token, answers gRPC, and goes whole with its namespace', async () => {
     await using app = example();
     const [{ endpoints, namespace }, id] = await Promise.all([app.up(undefined, flags), idOf(app)]);
     const headers = { [TOKEN_HEADER]: (await app.run('token')).stdout };
@@ -73,7 +73,7 @@ describe.concurrent("an engine in the shape of Kurtosis's", () => {
     'services',
     'ingresses',
   ];
-  test.for(steps)('leaves nothing when creating its %s fails', async (resource, { expect }) => {
+  test.concurrent.each(steps)('leaves nothing when creating its %s fails', async (resource) => {
     await using app = example();
     await using proxy = await startProxy({
       kubeconfig: installation.kubeconfig,
@@ -90,7 +90,7 @@ describe.concurrent("an engine in the shape of Kurtosis's", () => {
     await until('everything to go', async () => (await leftOf(id)) === '');
   });
 
-  test('is refused where the installation does not allow cluster rules', async ({ expect }) => {
+  test.concurrent('is refused where the installation does not allow cluster rules', async () => {
     const env = { KUBECONFIG: confinedKubeconfig, SLIPWAY_SYSTEM_NAMESPACE: '' };
     expect(await example().tryUp(undefined, flags, { env })).toMatchObject({
       exitCode: 2,
@@ -98,7 +98,7 @@ describe.concurrent("an engine in the shape of Kurtosis's", () => {
     });
   });
 
-  test('names what it could not undo', async ({ expect }) => {
+  test.concurrent('names what it could not undo', async () => {
     await using app = example();
     await using proxy = await startProxy({
       kubeconfig: installation.kubeconfig,

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { describe, test } from 'vitest';
+import { describe, expect, test } from '@jest/globals';
 import { images, importImage, kubectl, privateRegistry, until } from '../harness/cluster.ts';
 import { objectsIn, pageEngine, pageOf, podsOf, preview } from '../harness/preview.ts';
 import { slipway, uniqueRepo } from '../harness/slipway.ts';
@@ -7,8 +7,8 @@ import { slipway, uniqueRepo } from '../harness/slipway.ts';
 const site = (web, others = {}) => ({ engines: { web, ...others }, expose: { web: { port: 8080 } } });
 const crashing = { image: images.busybox, command: ['sh', '-c', 'echo broken build; exit 3'], ports: { http: 8080 } };
 
-describe.concurrent('updates', () => {
-  test('a new commit runs the new image under the same tag, and leaves the database running', async ({ expect }) => {
+describe('updates', () => {
+  test.concurrent('a new commit runs the new image under the same tag, and leaves the database running', async () => {
     await using app = preview();
     const image = `local.test/private/app-${randomUUID()}:latest`;
     const { server, username, password } = privateRegistry;
@@ -29,7 +29,7 @@ describe.concurrent('updates', () => {
     expect((await podsOf(environment)).db).toBe(db);
   });
 
-  test('a changed job is replaced, a typo deletes nothing, and data outlives a change of kind', async ({ expect }) => {
+  test.concurrent('a changed job is replaced, a typo deletes nothing, and data outlives a change of kind', async () => {
     await using app = preview();
     const web = pageEngine('echo x >>/data/starts; wc -l </data/starts', { volumes: { data: '/data' } });
     const job = (word, more = {}) => ({
@@ -56,7 +56,7 @@ describe.concurrent('updates', () => {
     expect(await pageOf(environment)).toBe('2');
   });
 
-  test('a failed update puts the last good revision back, and a later one goes through', async ({ expect }) => {
+  test.concurrent('a failed update puts the last good revision back, and a later one goes through', async () => {
     await using app = preview();
     const environment = await app.up(site(pageEngine('echo good')), ['--sha', 'a'.repeat(40)]);
     const failed = await app.tryUp(site(crashing, { extra: pageEngine('true') }), ['--sha', 'b'.repeat(40)]);
@@ -76,9 +76,9 @@ describe.concurrent('updates', () => {
     expect(await pageOf(environment)).toBe('better');
   });
 
-  test.for(['SIGKILL', 'SIGINT'] as const)(
+  test.concurrent.each(['SIGKILL', 'SIGINT'] as const)(
     'after %s during an update, the next run just works',
-    async (signal, { expect }) => {
+    async (signal) => {
       await using app = preview();
       const environment = await app.up(site(pageEngine('echo one')));
       const running = app.tryUp(site(pageEngine('sleep 99; echo two'), { stray: pageEngine('true') }));
@@ -93,23 +93,26 @@ describe.concurrent('updates', () => {
     },
   );
 
-  test('names such as Feat/a_b+1.2, and long ones with one prefix, get environments of their own', async ({
-    expect,
-  }) => {
-    const repo = uniqueRepo();
-    const { cwd } = preview({ 'slipway.yaml': site(pageEngine('echo $NAME', { env: { NAME: '${{ vars.name }}' } })) });
-    const names = ['Feat/a_b+1.2', 'feat-a-b-1-2', `${'x'.repeat(200)}1`, `${'x'.repeat(200)}2`];
-    const pages = names.map(async (name) => {
-      const { stdout } = await slipway(['up', '--repo', repo, '--name', name, '--var', `name=${name}`, '--json'], {
-        cwd,
+  test.concurrent(
+    'names such as Feat/a_b+1.2, and long ones with one prefix, get environments of their own',
+    async () => {
+      const repo = uniqueRepo();
+      const { cwd } = preview({
+        'slipway.yaml': site(pageEngine('echo $NAME', { env: { NAME: '${{ vars.name }}' } })),
       });
-      return pageOf(JSON.parse(stdout));
-    });
-    expect(await Promise.all(pages)).toEqual(names);
-    await Promise.all(names.map((name) => slipway(['down', '--repo', repo, '--name', name])));
-  });
+      const names = ['Feat/a_b+1.2', 'feat-a-b-1-2', `${'x'.repeat(200)}1`, `${'x'.repeat(200)}2`];
+      const pages = names.map(async (name) => {
+        const { stdout } = await slipway(['up', '--repo', repo, '--name', name, '--var', `name=${name}`, '--json'], {
+          cwd,
+        });
+        return pageOf(JSON.parse(stdout));
+      });
+      expect(await Promise.all(pages)).toEqual(names);
+      await Promise.all(names.map((name) => slipway(['down', '--repo', repo, '--name', name])));
+    },
+  );
 
-  test('the sweep removes an expired environment, unless it was pinned or extended', async ({ expect }) => {
+  test.concurrent('the sweep removes an expired environment, unless it was pinned or extended', async () => {
     await using app = preview();
     const sweep = async (...flags) => (await slipway(['gc', '--repo', app.repo, ...flags])).stdout;
     const config = site(pageEngine('true'));

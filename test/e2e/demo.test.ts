@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from '@jest/globals';
 import { clusterName } from '../cluster/layout.ts';
 import { clusterEnv, images, kubectl, tagImage } from '../harness/cluster.ts';
 import { slipway } from '../harness/slipway.ts';
+import { expectWithNote } from '../jest/extensions.ts';
 
 const cwd = join(import.meta.dirname, '../..');
 const identity = ['--repo', 'slipway/demo', '--name', 'guestbook'];
@@ -22,7 +23,7 @@ describe('the demo', () => {
 
   test('`npm start` prints a URL at which curl finds the page, whose API keeps notes in Redis', async () => {
     const { exitCode, stdout, stderr } = await start([]);
-    expect(exitCode, stderr).toBe(0);
+    expectWithNote(exitCode, stderr).toBe(0);
     url = urlIn(stdout);
 
     expect(await curl(url)).toContain('<h1>Guest book</h1>');
@@ -39,7 +40,7 @@ describe('the demo', () => {
     for (const [name, image] of Object.entries(publicImages)) await tagImage(image, `local.test/library/${name}`);
 
     const { exitCode, stdout, stderr } = await start(['--context', clusterName], { KUBECONFIG: clusterEnv.KUBECONFIG });
-    expect(exitCode, stderr).toBe(0);
+    expectWithNote(exitCode, stderr).toBe(0);
     expect(stderr).not.toContain('slipway install');
     expect(urlIn(stdout)).toBe(url);
 
@@ -57,7 +58,7 @@ describe('the demo', () => {
   });
 });
 
-describe.concurrent('where the demo cannot run, it says why and what to do', () => {
+describe('where the demo cannot run, it says why and what to do', () => {
   const pretending = (code: string, ...args: string[]) =>
     execa(process.execPath, ['--import', `data:text/javascript,${code}`, 'test/demo/main.ts', ...args], {
       cwd,
@@ -65,21 +66,21 @@ describe.concurrent('where the demo cannot run, it says why and what to do', () 
       reject: false,
     });
 
-  test.for([
+  test.concurrent.each([
     ['on macOS', 'Object.defineProperty(process, "platform", { value: "darwin" })', "can't run on macOS"],
     ['without root', 'process.getuid = () => 1000', 'needs root'],
-  ])('%s', async ([, code, cause], { expect }) => {
+  ])('%s', async (_, code, cause) => {
     const { exitCode, stderr } = await pretending(code!);
     expect(exitCode).toBe(1);
     expect(stderr).toContain(cause);
     expect(stderr).toContain('npm start -- --context NAME');
   });
 
-  test.for([
+  test.concurrent.each([
     [['--context'], 2, '--context needs a name'],
     [['staging'], 2, 'Flags go after two hyphens'],
     [['--context', 'nowhere'], 1, 'nowhere'],
-  ] as const)('given %j', async ([args, code, message], { expect }) => {
+  ] as const)('given %j', async (args, code, message) => {
     const { exitCode, stderr } = await pretending('', ...args);
     expect([exitCode, stderr]).toEqual([code, expect.stringContaining(message)]);
   });

@@ -2,11 +2,12 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { execa } from 'execa';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { curl, grpcurl } from '../fixtures/expose/clients.ts';
 import { appEngine } from '../fixtures/expose/image.ts';
 import { type Preview, Site } from '../fixtures/expose/site.ts';
 import { clusterEnv, kubectl } from '../harness/cluster.ts';
+import { onTestFinished } from '../jest/extensions.ts';
 
 const site = new Site();
 let preview: Preview;
@@ -117,7 +118,7 @@ describe('forward', () => {
   });
 });
 
-describe.concurrent('the confined credential cannot take from the shared router', () => {
+describe('the confined credential cannot take from the shared router', () => {
   const object = (apiVersion: string, kind: string, spec: object, metadata = {}) => ({
     apiVersion,
     kind,
@@ -147,7 +148,7 @@ describe.concurrent('the confined credential cannot take from the shared router'
       { namespace: 'edge', name: `ports-${site.systemNamespace}` },
     );
 
-  test.each([
+  test.concurrent.each([
     ['a foreign host', ingress('other.localhost'), 'one label under'],
     ['a path that is a rule', ingress(host, '/`'), 'plain paths'],
     ['an alias', ingress(host, '/', { 'nginx.ingress.kubernetes.io/server-alias': 'other.localhost' }), 'annotations'],

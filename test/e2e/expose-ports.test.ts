@@ -1,10 +1,11 @@
 import type { V1Service } from '@kubernetes/client-node';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { curl } from '../fixtures/expose/clients.ts';
 import { type Preview, Site, succeeded } from '../fixtures/expose/site.ts';
 import { images, kubectl, kubectlApply, kubectlJson } from '../harness/cluster.ts';
 import { startProxy } from '../harness/proxy.ts';
 import { slipway } from '../harness/slipway.ts';
+import { onTestFinished } from '../jest/extensions.ts';
 
 const tcp = (more = {}) => ({ service: 'app', port: 8080, protocol: 'tcp', ...more });
 const udp = (more = {}) => ({ service: 'app', port: 5300, protocol: 'udp', ...more });
@@ -44,7 +45,7 @@ const answerOf = async ({ endpoints: { raw } }: Preview) =>
   Number((await curl(`http://${raw!.host}:${raw!.port}`)).body);
 const range = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, step) => from + step);
 
-describe.concurrent('a pool of ports', () => {
+describe('a pool of ports', () => {
   describe('for twenty environments, each in a process of its own', () => {
     const site = new Site();
     const previews = new Map<number, Preview>();
@@ -54,7 +55,7 @@ describe.concurrent('a pool of ports', () => {
     beforeAll(() => site.install('--l4-ports', '20003-20022'));
     afterAll(() => site.remove());
 
-    test.sequential('claims at once give no port twice, and each reaches its own engine', async () => {
+    test('claims at once give no port twice, and each reaches its own engine', async () => {
       expect(await sharedService(site)).toBeUndefined();
       await Promise.all(range(1, 20).map((pr) => up(pr, { raw: tcp() })));
       expect(portsOf(...previews.values())).toEqual(range(20003, 20022).map((port) => `tcp ${port}`));
@@ -62,13 +63,13 @@ describe.concurrent('a pool of ports', () => {
       expect(await Promise.all([...previews.values()].map(answerOf))).toEqual([...previews.keys()]);
     });
 
-    test.sequential("the Service targets the router's port, not the container's", async () => {
+    test("the Service targets the router's port, not the container's", async () => {
       const { selector, ports } = (await sharedService(site))!.spec!;
       expect(selector).toEqual({ app: 'traefik' });
       expect(ports!.map(({ targetPort }) => targetPort)).toEqual(range(20003, 20022));
     });
 
-    test.sequential('a full pool and a taken port are refused with the holder, before anything is made', async () => {
+    test('a full pool and a taken port are refused with the holder, before anything is made', async () => {
       const { port } = previews.get(7)!.endpoints.raw!;
       const [full, taken] = await Promise.all(
         [tcp(), tcp({ externalPort: port })].map((raw) => site.on(21, ['up'], configOf(21, { raw }))),
@@ -84,19 +85,16 @@ describe.concurrent('a pool of ports', () => {
       expect((await site.on(21, ['status'])).stderr).toContain('There is no environment');
     });
 
-    test.sequential(
-      'closing pull request 1 leaves the ports of 12 open, while ten close and ten claim more at once',
-      async () => {
-        const kept = range(11, 20);
-        const before = kept.map((pr) => previews.get(pr)!.endpoints.raw);
-        await Promise.all([...range(1, 10).map(down), ...kept.map((pr) => up(pr, { more: udp(), raw: tcp() }))]);
-        expect(kept.map((pr) => previews.get(pr)!.endpoints.raw)).toEqual(before);
-        expect(await openPorts(site)).toEqual(portsOf(...previews.values()));
-        expect(await Promise.all(kept.map((pr) => answerOf(previews.get(pr)!)))).toEqual(kept);
-      },
-    );
+    test('closing pull request 1 leaves the ports of 12 open, while ten close and ten claim more at once', async () => {
+      const kept = range(11, 20);
+      const before = kept.map((pr) => previews.get(pr)!.endpoints.raw);
+      await Promise.all([...range(1, 10).map(down), ...kept.map((pr) => up(pr, { more: udp(), raw: tcp() }))]);
+      expect(kept.map((pr) => previews.get(pr)!.endpoints.raw)).toEqual(before);
+      expect(await openPorts(site)).toEqual(portsOf(...previews.values()));
+      expect(await Promise.all(kept.map((pr) => answerOf(previews.get(pr)!)))).toEqual(kept);
+    });
 
-    test.sequential('the Service goes with the last port, when all release at once', async () => {
+    test('the Service goes with the last port, when all release at once', async () => {
       await Promise.all(range(11, 20).map(down));
       expect(await sharedService(site)).toBeUndefined();
     });
@@ -110,13 +108,13 @@ describe.concurrent('a pool of ports', () => {
     beforeAll(() => site.install('--l4-ports', '20023-20026'));
     afterAll(() => site.remove());
 
-    test.sequential('TCP and UDP share a number', async () => {
+    test('TCP and UDP share a number', async () => {
       const preview = await up(1, { raw: tcp({ externalPort: 20024 }), datagrams: udp({ externalPort: 20024 }) });
       expect(await openPorts(site)).toEqual(['tcp 20024', 'udp 20024']);
       expect(await answerOf(preview)).toBe(1);
     });
 
-    test.sequential('a port that is claimed just as the last one goes is not deleted with the Service', async () => {
+    test('a port that is claimed just as the last one goes is not deleted with the Service', async () => {
       await using proxy = await startProxy({ kubeconfig: site.env.KUBECONFIG });
       proxy.intercept = async ({ method, path }) => {
         if (method !== 'DELETE' || !path.includes('/edge/services/')) return;
@@ -128,31 +126,28 @@ describe.concurrent('a pool of ports', () => {
       expect(await answerOf(second)).toBe(2);
     });
 
-    test.sequential('a config that goes to no ports frees them all', async () => {
+    test('a config that goes to no ports frees them all', async () => {
       await up(2, {});
       expect(await sharedService(site)).toBeUndefined();
       expect(await kubectl('get', 'ingressroutetcps', '-n', second.namespace, '-o', 'name')).toBe('');
     });
 
-    test.sequential(
-      'gc frees the port of a namespace that was deleted by hand, and --l4-keep keeps the address',
-      async () => {
-        await site.install('--l4-keep');
-        const { host, port } = (await up(2, { raw: tcp() })).endpoints.raw!;
-        await kubectl('delete', 'namespace', second.namespace, '--wait=false');
-        expect(JSON.parse(await succeeded(slipway(['gc', '--json'], { env: site.env }))).freedPorts).toEqual([
-          `${port}/tcp`,
-        ]);
-        expect(await sharedService(site)).toMatchObject({
-          spec: { ports: [{ name: 'slipway-idle' }] },
-          status: { loadBalancer: { ingress: [{ ip: host }] } },
-        });
-      },
-    );
+    test('gc frees the port of a namespace that was deleted by hand, and --l4-keep keeps the address', async () => {
+      await site.install('--l4-keep');
+      const { host, port } = (await up(2, { raw: tcp() })).endpoints.raw!;
+      await kubectl('delete', 'namespace', second.namespace, '--wait=false');
+      expect(JSON.parse(await succeeded(slipway(['gc', '--json'], { env: site.env }))).freedPorts).toEqual([
+        `${port}/tcp`,
+      ]);
+      expect(await sharedService(site)).toMatchObject({
+        spec: { ports: [{ name: 'slipway-idle' }] },
+        status: { loadBalancer: { ingress: [{ ip: host }] } },
+      });
+    });
   });
 
   // No ingress-nginx runs here, so this checks what it would read, and that a port which can't be reached fails nothing.
-  test("ingress-nginx's ConfigMaps get an entry per port, and keep those of others", async ({ onTestFinished }) => {
+  test.concurrent("ingress-nginx's ConfigMaps get an entry per port, and keep those of others", async () => {
     const site = new Site();
     const namespace = `${site.systemNamespace}-nginx`;
     const theirs = { 20027: 'mail/smtp:25', 9000: 'default/example:8080' };

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { execa } from 'execa';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { type Authority, createAuthority } from '../fixtures/expose/authority.ts';
 import { curl, grpcurl, sayOverUdp, sayOverWebSocket } from '../fixtures/expose/clients.ts';
 import { appEngine } from '../fixtures/expose/image.ts';

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { becomes, json, listed, site } from '../fixtures/portal-api/portal.ts';
 import { runAction } from '../harness/action.ts';
 import { kubectl, until } from '../harness/cluster.ts';
@@ -84,8 +84,8 @@ afterAll(async () => {
   await Promise.all([portal?.stop(), github?.close()]);
 });
 
-describe.concurrent('the portal beside the Action and other users', () => {
-  test('changes made during a deploy wait for it, and both sides are kept', async () => {
+describe('the portal beside the Action and other users', () => {
+  test.concurrent('changes made during a deploy wait for it, and both sides are kept', async () => {
     const pull = await github.openPullRequest('acme/shop');
     const { name, url } = (await action(pull.opened, page('one'))).outputs;
     const push = await pull.push();
@@ -115,7 +115,7 @@ describe.concurrent('the portal beside the Action and other users', () => {
     expect(await pull.comments()).toHaveLength(1);
   });
 
-  test('deleting during a deploy leaves nothing, and the run does not fail', async () => {
+  test.concurrent('deleting during a deploy leaves nothing, and the run does not fail', async () => {
     const pull = await github.openPullRequest('acme/blog');
     const deploying = action(pull.opened, gated('never'));
     const { name } = await until('the environment', async () => (await listed(portal, 'repo=acme/blog'))[0]);
@@ -127,29 +127,32 @@ describe.concurrent('the portal beside the Action and other users', () => {
     );
   });
 
-  test("the scheduled sweep removes a closed pull request's environment and says so there, and a dry run only tells", async () => {
-    const pull = await github.openPullRequest('acme/docs');
-    // Its preview is of a repository of the same name on another GitHub, so this closing says nothing about it.
-    const twin = await github.openPullRequest('acme/twin');
-    const [{ outputs }] = await Promise.all([
-      action(pull.opened, page('docs')),
-      action(twin.opened, page('twin'), 'other.example'),
-    ]);
-    const { name } = outputs;
-    await Promise.all([pull.close(), twin.close()]);
-    const { clusters } = await json(portal.api('admin', 'POST', '/sweep', { dryRun: true }));
-    expect(clusters).toMatchObject([{ swept: [{ name, action: 'removed', reason: 'closed' }] }]);
-    expect(clusters[0].problems).toEqual([expect.stringMatching(/acme\/twin.* is not on github.example/)]);
-    expect(await json(portal.api('admin', 'GET', at(name)))).toMatchObject({ status: 'ready' });
-    expect((await portal.api('admin', 'POST', '/.backstage/scheduler/v1/tasks/slipway-sweep/trigger')).status).toBe(
-      200,
-    );
-    await until('the comment to say so', async () => (await pull.comments())[0].body.includes('was removed'));
-    await isGone(name);
-    expect(await listed(portal, 'repo=acme/twin')).toMatchObject([{ status: 'ready' }]);
-  });
+  test.concurrent(
+    "the scheduled sweep removes a closed pull request's environment and says so there, and a dry run only tells",
+    async () => {
+      const pull = await github.openPullRequest('acme/docs');
+      // Its preview is of a repository of the same name on another GitHub, so this closing says nothing about it.
+      const twin = await github.openPullRequest('acme/twin');
+      const [{ outputs }] = await Promise.all([
+        action(pull.opened, page('docs')),
+        action(twin.opened, page('twin'), 'other.example'),
+      ]);
+      const { name } = outputs;
+      await Promise.all([pull.close(), twin.close()]);
+      const { clusters } = await json(portal.api('admin', 'POST', '/sweep', { dryRun: true }));
+      expect(clusters).toMatchObject([{ swept: [{ name, action: 'removed', reason: 'closed' }] }]);
+      expect(clusters[0].problems).toEqual([expect.stringMatching(/acme\/twin.* is not on github.example/)]);
+      expect(await json(portal.api('admin', 'GET', at(name)))).toMatchObject({ status: 'ready' });
+      expect((await portal.api('admin', 'POST', '/.backstage/scheduler/v1/tasks/slipway-sweep/trigger')).status).toBe(
+        200,
+      );
+      await until('the comment to say so', async () => (await pull.comments())[0].body.includes('was removed'));
+      await isGone(name);
+      expect(await listed(portal, 'repo=acme/twin')).toMatchObject([{ status: 'ready' }]);
+    },
+  );
 
-  test('a template launches and deletes as its user, and cannot do what that user may not', async () => {
+  test.concurrent('a template launches and deletes as its user, and cannot do what that user may not', async () => {
     const run = async (user) => {
       const headers = { authorization: `Bearer ${await portal.token(user)}`, 'content-type': 'application/json' };
       const tasks = `${portal.url}/api/scaffolder/v2/tasks`;
@@ -167,7 +170,7 @@ describe.concurrent('the portal beside the Action and other users', () => {
     expect(refused.error.message).toContain('slipway.environment.create');
   });
 
-  test('launches made at once do not get a user past their limit', async () => {
+  test.concurrent('launches made at once do not get a user past their limit', async () => {
     const start = (name) => portal.api('outsider', 'POST', '/launches', { entityRef: 'shop', ref: 'slow', name });
     const replies = await Promise.all(['a', 'b', 'c', 'd'].map(start));
     expect(replies.map(({ status }) => status).sort()).toEqual([202, 202, 409, 409]);

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { becomes, json, listed, site } from '../fixtures/portal-api/portal.ts';
 import { until } from '../harness/cluster.ts';
 import { confinedKubeconfig, get, uniqueRepo } from '../harness/slipway.ts';

@@ -3,13 +3,14 @@ import { createServer } from 'node:net';
 import { gunzipSync } from 'node:zlib';
 import SwaggerParser from '@apidevtools/swagger-parser';
 import { Ajv } from 'ajv';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import openapi from '../../backstage-backend/openapi.json' with { type: 'json' };
 import { becomes, eventsOf, json, listed, planted, site } from '../fixtures/portal-api/portal.ts';
 import { kubectlJson, until } from '../harness/cluster.ts';
 import { confinedKubeconfig, get, uniqueRepo } from '../harness/slipway.ts';
 import { shaOf } from '../portal/backend/repository-host.ts';
 import { startPortal } from '../portal/start.ts';
+import { expectWithNote } from '../jest/extensions.ts';
 
 const owner = uniqueRepo().replace('/', '-');
 const [SHOP, BLOG] = [`${owner}/shop`, `${owner}/blog`];
@@ -175,14 +176,14 @@ describe('secrets', () => {
     const replies = { launch: JSON.stringify(launch), log: portal.log() };
     for (const [method, path] of ROUTES.filter(([method, path]) => method === 'GET' && path !== '/changes')) {
       const response = await call('guest', method, path, launch);
-      expect(response.status, path).toBe(200);
+      expectWithNote(response.status, path).toBe(200);
       const bytes = Buffer.from(await response.arrayBuffer());
       replies[path.split('/').pop()] = String(path.endsWith('dump') ? gunzipSync(bytes) : bytes);
     }
     // Or else the secret would be absent for want of any output.
-    for (const name of ['logs', 'dump']) expect(replies[name], name).toContain(', made ');
+    for (const name of ['logs', 'dump']) expectWithNote(replies[name], name).toContain(', made ');
     for (const [name, text] of Object.entries(replies)) {
-      for (const value of values.flatMap((one) => [one, btoa(one)])) expect(text, name).not.toContain(value);
+      for (const value of values.flatMap((one) => [one, btoa(one)])) expectWithNote(text, name).not.toContain(value);
     }
   });
 });
@@ -253,7 +254,7 @@ test('replies are as the OpenAPI document describes them', async () => {
       const reply = await json(
         portal.api('guest', 'GET', fill(path, launch) + (path === '/environments' ? `?repo=${SHOP}` : '')),
       );
-      expect(ajv.validate(schema, reply) || ajv.errorsText(), path).toBe(true);
+      expectWithNote(ajv.validate(schema, reply) || ajv.errorsText(), path).toBe(true);
     }
   }
 });

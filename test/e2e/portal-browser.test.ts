@@ -4,7 +4,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { gunzipSync } from 'node:zlib';
 import { connect, down, find, list, up } from '@slipway/core';
 import type { Browser, Locator, Page } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { branches, chained, MARKUP, shop } from '../fixtures/portal-browser/shop.ts';
 import { runAction } from '../harness/action.ts';
 import { startGitHub } from '../harness/github.ts';
@@ -12,6 +12,7 @@ import { confinedKubeconfig, get, repository, uniqueRepo } from '../harness/slip
 import { accessibilityFindings, launchBrowser, signIn, type Visit, type Visitor } from '../portal/browser.ts';
 import { buildApp } from '../portal/build-app.ts';
 import { type Portal, startPortal } from '../portal/start.ts';
+import { eventually, expectWithNote, onTestFinished } from '../jest/extensions.ts';
 
 const organisation = uniqueRepo().split('/')[0]!;
 const [SHOP, BLOG] = [`${organisation}/shop`, `${organisation}/blog`];
@@ -58,7 +59,7 @@ async function deployByAction() {
     const { opened } = await github.openPullRequest(SHOP, { title: TITLE, branch: 'basket' });
     const inputs = { kubeconfig: await readFile(confinedKubeconfig, 'utf8') };
     const { exitCode, log, outputs } = await runAction({ event: opened, workspace: repository(shop), github, inputs });
-    expect(exitCode, log).toBe(0);
+    expectWithNote(exitCode, log).toBe(0);
     preview = { ...outputs, sha: opened.payload.pull_request!.head.sha };
   } finally {
     await github.close();
@@ -79,7 +80,7 @@ beforeAll(async () => {
   page = guest.page;
 });
 
-afterEach(() => expect(guest.errors.splice(0), 'errors in the console').toEqual([]));
+afterEach(() => expectWithNote(guest.errors.splice(0), 'errors in the console').toEqual([]));
 
 afterAll(async () => {
   deadCluster.close();
@@ -90,10 +91,10 @@ afterAll(async () => {
   await cluster.close();
 });
 
-const textOf = (locator: Locator) => expect.poll(() => locator.innerText(), patience);
+const textOf = (locator: Locator) => eventually(() => locator.innerText(), patience);
 const button = (name: string, within: Page | Locator = page) => within.getByRole('button', { name, exact: true });
 const rows = (on = page) => on.getByRole('grid', { name: 'Environments' }).locator('tbody').getByRole('row');
-const rowCount = () => expect.poll(() => rows().count(), patience);
+const rowCount = () => eventually(() => rows().count(), patience);
 const dialog = () => page.getByRole('dialog');
 const statusBadge = () => page.getByRole('status', { name: 'Status' });
 const logs = () => page.getByRole('log', { name: 'Log lines' });
@@ -156,7 +157,7 @@ describe('a developer', () => {
     await textOf(page.getByRole('group', { name: 'Picture' })).toContain('Waits for the engine api.');
     await textOf(page.getByRole('region', { name: 'Last rollout' })).toMatch(/api ready.*web ready/s);
     await button('Copy the address of web').click();
-    await expect.poll(() => page.evaluate('navigator.clipboard.readText()'), patience).toBe(preview.url);
+    await eventually(() => page.evaluate('navigator.clipboard.readText()'), patience).toBe(preview.url);
     await expectAccessible();
   });
 
@@ -177,7 +178,7 @@ describe('a developer', () => {
     await button('Sleep').click();
     await confirm('Sleep');
     await textOf(statusBadge()).toBe('Sleeping');
-    await expect.poll(async () => (await get(preview.url!)).status, patience).toBeGreaterThan(400);
+    await eventually(async () => (await get(preview.url!)).status, patience).toBeGreaterThan(400);
     await button('Wake').click();
     await textOf(statusBadge()).toBe('Ready');
     expect((await get(`${preview.url}/?awake`)).body).toBe('shop\n');
@@ -197,7 +198,7 @@ describe('a developer', () => {
     await confirm('Restart');
     await page.getByRole('tab', { name: 'Events' }).click();
     // The first start, the wake and the restart.
-    await expect.poll(() => page.getByRole('row', { name: /Scheduled Pod\/api-/ }).count(), patience).toBe(3);
+    await eventually(() => page.getByRole('row', { name: /Scheduled Pod\/api-/ }).count(), patience).toBe(3);
     await expectAccessible();
 
     const [download] = await Promise.all([page.waitForEvent('download'), button('Dump').click()]);
@@ -212,9 +213,9 @@ describe('a developer', () => {
     await textOf(picture).toMatch(/fault.*0 calls/s);
     for (let call = 0; call < 3; call++) await get(`${endpoints.web!.url}/flaky`);
     await button('Copy the command for rpc').click();
-    await expect
-      .poll(() => page.evaluate('navigator.clipboard.readText()'), patience)
-      .toMatch(/^grpcurl .*preview\.localhost/);
+    await eventually(() => page.evaluate('navigator.clipboard.readText()'), patience).toMatch(
+      /^grpcurl .*preview\.localhost/,
+    );
     await textOf(picture).toContain('3 calls · 3 dropped');
     await expectAccessible();
   });
@@ -253,7 +254,7 @@ describe('a developer', () => {
     await button('Delete').click();
     await confirm('Delete');
     await page.waitForURL('/previews');
-    await expect.poll(async () => (await get(endpoints.web!.url)).status, patience).toBe(404);
+    await eventually(async () => (await get(endpoints.web!.url)).status, patience).toBe(404);
   });
 
   test("launches from a component's tab, and is told why the launch failed", async () => {
@@ -350,7 +351,7 @@ test('several environments are deleted at once, and one that failed can be tried
   await textOf(dialog()).toMatch(/Could not delete this environment.*guest\/crash.*The backend is starting/s);
   expect(guest.errors.splice(0)).toEqual([expect.stringContaining('503')]);
   await confirm('Delete');
-  await expect.poll(() => rows().filter({ hasNotText: 'Deleting' }).count(), patience).toBe(0);
+  await eventually(() => rows().filter({ hasNotText: 'Deleting' }).count(), patience).toBe(0);
   expect((await list(cluster, { repo: BLOG })).filter(({ status }) => status !== 'terminating')).toEqual([]);
   expect((await find(cluster, preview.name!))?.status).not.toBe('terminating');
 });

@@ -1,7 +1,7 @@
 import { down, gc, messageOf, targetOf, up } from '@slipway/core';
 import fc from 'fast-check';
 import pMap from 'p-map';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { kubectl, kubectlApply, kubectlJson, until } from '../harness/cluster.ts';
 import { idleApp } from '../harness/safety/app.ts';
 import { clusterObjectsOf, namespaceOf, sharedService } from '../harness/safety/holdings.ts';
@@ -10,6 +10,7 @@ import { type Case, Interruptions, MISHAPS, OPERATIONS, REMEDIES } from '../harn
 import { type Done, overlap, possibleEnds } from '../harness/safety/model.ts';
 import { observe, perform } from '../harness/safety/soak.ts';
 import { uniqueRepo } from '../harness/slipway.ts';
+import { expectWithNote, onTestFinished } from '../jest/extensions.ts';
 
 // Both tests need the whole pool of ports, so they share a file and take turns.
 
@@ -27,7 +28,6 @@ afterAll(() => own.remove());
 
 test(
   'a run that is killed or refused at any request is put right by the next up, or leaves nothing after down or gc',
-  { timeout: isExhaustive ? 2 * HOUR : HOUR / 6 },
   async () => {
     const interruptions = new Interruptions(own);
     const steps = await interruptions.rehearse();
@@ -74,7 +74,7 @@ test(
       { concurrency: PORTS },
     );
     expect(failures).toEqual([]);
-    expect(missed.length, missed.join('\n')).toBeLessThanOrEqual(cases.length / 10);
+    expectWithNote(missed.length, missed.join('\n')).toBeLessThanOrEqual(cases.length / 10);
     for (const namespace of interruptions.namespaces) {
       await until(
         `${namespace} to go`,
@@ -83,12 +83,12 @@ test(
     }
     expect(await sharedService(own)).toBeUndefined();
   },
+  isExhaustive ? 2 * HOUR : HOUR / 6,
 );
 
 test(
   "200 random operations at once on 20 environments end as a model expects, and touch nothing that only looks like Slipway's",
-  { timeout: HOUR / 4 },
-  async ({ onTestFinished }) => {
+  async () => {
     const repo = uniqueRepo('soak');
     const lookAlikes = await plantLookAlikes(repo);
     onTestFinished(lookAlikes.remove);
@@ -130,14 +130,12 @@ test(
     const isExcused = (one: (typeof history)[number]) =>
       (one.verb === 'close' && !one.error) ||
       (one.verb !== 'down' && rivalsOf(one).some(({ verb }) => verb === 'down' || verb === 'close'));
-    expect
-      .soft(
-        history
-          .filter((one) => one.outcome === 'gave-way' && !isExcused(one))
-          .map((one) => ({ ...one, error: String(one.error), rivals: rivalsOf(one).map(({ verb }) => verb) })),
-      )
-      .toEqual([]);
     expect(
+      history
+        .filter((one) => one.outcome === 'gave-way' && !isExcused(one))
+        .map((one) => ({ ...one, error: String(one.error), rivals: rivalsOf(one).map(({ verb }) => verb) })),
+    ).toEqual([]);
+    expectWithNote(
       history.filter((one) => rivalsOf(one).length).length,
       'operations that met another on their environment',
     ).toBeGreaterThan(50);
@@ -145,12 +143,10 @@ test(
       Array.from({ length: 20 }, (_, index) => index + 1),
       async (pr) => {
         const its = history.filter((one) => one.pr === pr);
-        expect
-          .soft(
-            possibleEnds(its),
-            JSON.stringify(its.map((one) => ({ ...one, error: one.error && String(one.error) }))),
-          )
-          .toContainEqual(await observe(own, { repo, pr }));
+        expectWithNote(
+          possibleEnds(its),
+          JSON.stringify(its.map((one) => ({ ...one, error: one.error && String(one.error) }))),
+        ).toContainEqual(await observe(own, { repo, pr }));
       },
       { concurrency: 5 },
     );
@@ -162,6 +158,7 @@ test(
     expect(await lookAlikes.read()).toEqual(before);
     expect((await sharedService(own))?.spec.ports).toEqual([before.port]);
   },
+  HOUR / 4,
 );
 
 /** Objects of others' with Slipway's names, or some of its labels. */

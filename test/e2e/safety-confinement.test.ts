@@ -1,5 +1,5 @@
 import { type Cluster, connect, type KubeObject, list, targetOf, up } from '@slipway/core';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { images, kubectl, signOidcToken, until } from '../harness/cluster.ts';
 import { idleApp } from '../harness/safety/app.ts';
 import { asAdmin, type Installation, installOwn, POOL, uniqueName } from '../harness/safety/installation.ts';
@@ -338,8 +338,8 @@ const DENIALS: Record<string, [what: string, attempt: () => Promise<unknown>, re
   ],
 };
 
-describe.concurrent.each(Object.entries(DENIALS))('the confined credential may not %s', (_, cases) => {
-  test.for(cases)('%s', async ([, attempt, reason], { expect }) => {
+describe.each(Object.entries(DENIALS))('the confined credential may not %s', (_, cases) => {
+  test.concurrent.each(cases)('%s', async (_, attempt, reason) => {
     await expect(attempt()).rejects.toMatchObject({ code: 403, message: expect.stringMatching(reason) });
   });
 });

@@ -4,12 +4,13 @@ import { createServer } from 'node:http';
 import { type AddressInfo, connect as connectTcp } from 'node:net';
 import { join } from 'node:path';
 import { connect, down, list, up } from '@slipway/core';
-import { afterAll, describe, test } from 'vitest';
+import { afterAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { addresses, kubectl } from '../harness/cluster.ts';
 import { type Fault, type Proxy, type Seen, startProxy } from '../harness/proxy.ts';
 import { app, idleApp } from '../harness/safety/app.ts';
 import { confinedKubeconfig, get, repository, slipway, uniqueRepo, writeFiles } from '../harness/slipway.ts';
+import { expectWithNote, onTestFinished } from '../jest/extensions.ts';
 
 const repo = uniqueRepo();
 const direct = connect({ kubeconfigFile: confinedKubeconfig, systemNamespace: 'slipway-system' });
@@ -38,15 +39,15 @@ function firstOfEach(fault: Fault) {
   return ({ method, path }: Seen) => (known.size < known.add(`${method} ${path}`).size ? fault : undefined);
 }
 
-describe.concurrent('a troubled API server', () => {
-  test.for<[string, Fault]>([
+describe('a troubled API server', () => {
+  test.concurrent.each<[string, Fault]>([
     ['is answered 500', { status: 500 }],
     ["meets a load balancer's 502 page", { status: 502, body: '<html>Bad Gateway</html>' }],
     ['is answered 503', { status: 503 }],
     ['is reset', 'reset'],
     ['is told to use a new connection', 'go-away'],
     ['takes effect but loses its reply', 'lose-reply'],
-  ])('deploy and teardown succeed when the first try of every request %s', async ([, fault], { expect }) => {
+  ])('deploy and teardown succeed when the first try of every request %s', async (_, fault) => {
     await using faulty = await through(undefined);
     const { proxy, cluster, identity } = faulty;
     // A cluster that has never answered gets little patience, as its address may be wrong.
@@ -61,7 +62,7 @@ describe.concurrent('a troubled API server', () => {
     expect((await list(direct, identity)).filter(({ status }) => status !== 'terminating')).toEqual([]);
   });
 
-  test('a 429 is not tried again before its Retry-After', async ({ expect }) => {
+  test.concurrent('a 429 is not tried again before its Retry-After', async () => {
     const times: number[] = [];
     await using faulty = await through(() =>
       times.push(performance.now()) === 1 ? { status: 429, retryAfter: 3 } : undefined,
@@ -71,7 +72,7 @@ describe.concurrent('a troubled API server', () => {
     expect(times[1]! - times[0]!).toBeGreaterThanOrEqual(2990);
   });
 
-  test.for([400, 403, 422])('a write that is refused with %i is not sent again', async (status, { expect }) => {
+  test.concurrent.each([400, 403, 422])('a write that is refused with %i is not sent again', async (status) => {
     const isTarget = ({ method, path }: Seen) => method === 'PATCH' && path.endsWith('/deployments/web');
     await using faulty = await through((request) => (isTarget(request) ? { status } : undefined));
     const { proxy, cluster, identity } = faulty;
@@ -82,15 +83,15 @@ describe.concurrent('a troubled API server', () => {
   });
 });
 
-describe.concurrent('a watch', () => {
+describe('a watch', () => {
   const expired = `${JSON.stringify({ type: 'ERROR', object: { kind: 'Status', code: 410, reason: 'Expired' } })}\n`;
 
-  test.for<[string, Fault]>([
+  test.concurrent.each<[string, Fault]>([
     ['stalls', 'stall'],
     ['is refused with 410', { status: 410 }],
     ['ends with a 410 event', { status: 200, body: expired }],
     ['breaks in the middle of an event', { status: 200, body: '{"type":"MODIFIED","object":{"meta' }],
-  ])('that %s resumes, and sees the pod that became ready meanwhile', async ([, fault], { expect }) => {
+  ])('that %s resumes, and sees the pod that became ready meanwhile', async (_, fault) => {
     const once = firstOfEach(fault);
     await using faulty = await through((request) => (request.isWatch ? once(request) : undefined));
     const { proxy, cluster, identity } = faulty;
@@ -102,98 +103,100 @@ describe.concurrent('a watch', () => {
   });
 });
 
-describe.concurrent('a kubeconfig', () => {
+describe('a kubeconfig', () => {
   const PLUGIN = `#!/bin/sh
 cd "$(dirname "$0")"
 echo "$KUBERNETES_EXEC_INFO" >> calls
 printf '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"%s"}}' "$(cat token)"
 `;
 
-  test('with a credential plugin runs it once, and once more when its token expires during the wait', async ({
-    expect,
-  }) => {
-    const mint = () => kubectl('create', 'token', 'slipway-deployer', '-n', 'slipway-system');
-    const [first, second] = await Promise.all([mint(), mint()]);
-    await using proxy = await startProxy({ kubeconfig: confinedKubeconfig });
-    const config = parse(readFileSync(proxy.kubeconfig, 'utf8'));
-    config.users[0].user = {
-      exec: { apiVersion: 'client.authentication.k8s.io/v1', command: './plugin', interactiveMode: 'Never' },
-    };
-    const folder = repository({ plugin: PLUGIN, token: first, kubeconfig: config });
-    let isExpired = false;
-    proxy.intercept = ({ isWatch, path, authorization }) => {
-      if (isWatch && path.endsWith('/pods') && !isExpired) {
-        isExpired = true;
-        writeFiles(folder, { token: second });
-      }
-      return isExpired && authorization === `Bearer ${first}` ? { status: 401 } : undefined;
-    };
-    const result = await slipway(['up', '--repo', repo, '--name', 'plugin'], {
-      cwd: app(),
-      env: { KUBECONFIG: join(folder, 'kubeconfig') },
-    });
-    expect(result.exitCode, String(result.stderr)).toBe(0);
-    const calls = readFileSync(join(folder, 'calls'), 'utf8')
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line));
-    expect(calls).toMatchObject([{ kind: 'ExecCredential', spec: { interactive: false } }, { kind: 'ExecCredential' }]);
-  });
-
-  // The API server closes the connection with each 401, which no stand-in would.
-  test('whose token the API server refuses gets one new token for all requests in flight, and else fails with the cause', async ({
-    expect,
-  }) => {
-    const good = parse(readFileSync(confinedKubeconfig, 'utf8')).users[0].user.token;
-    const attempt = async (...tokens: string[]) => {
-      let asked = 0;
-      const cluster = connect({
-        kubeconfigFile: confinedKubeconfig,
-        systemNamespace: 'slipway-system',
-        token: async () => tokens[asked++] ?? 'expired',
-      });
-      const results = await Promise.allSettled(Array.from({ length: 20 }, () => list(cluster, { repo })));
-      await cluster.close();
-      return {
-        asked,
-        outcomes: [
-          ...new Set(results.map((result) => (result.status === 'rejected' ? result.reason.message : 'listed'))),
-        ],
+  test.concurrent(
+    'with a credential plugin runs it once, and once more when its token expires during the wait',
+    async () => {
+      const mint = () => kubectl('create', 'token', 'slipway-deployer', '-n', 'slipway-system');
+      const [first, second] = await Promise.all([mint(), mint()]);
+      await using proxy = await startProxy({ kubeconfig: confinedKubeconfig });
+      const config = parse(readFileSync(proxy.kubeconfig, 'utf8'));
+      config.users[0].user = {
+        exec: { apiVersion: 'client.authentication.k8s.io/v1', command: './plugin', interactiveMode: 'Never' },
       };
-    };
-    expect(await attempt('expired', good)).toEqual({ asked: 2, outcomes: ['listed'] });
-    expect((await attempt()).outcomes).toEqual([expect.stringContaining('did not accept the credentials')]);
-  });
-
-  test.for(['HTTPS_PROXY', 'proxy-url'])(
-    'is followed through the proxy in %s',
-    async (way, { expect, onTestFinished }) => {
-      const { hostname, port } = new URL(addresses.apiServer);
-      const tunnels: string[] = [];
-      const proxy = createServer().on('connect', (request, client) => {
-        tunnels.push(request.url!);
-        const server = connectTcp(Number(port), hostname, () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
-        client
-          .on('error', () => server.destroy())
-          .pipe(server.on('error', () => client.destroy()))
-          .pipe(client);
-      });
-      await once(proxy.listen(0, '127.0.0.1'), 'listening');
-      onTestFinished(() => void proxy.close());
-      const url = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
-      const config = parse(readFileSync(confinedKubeconfig, 'utf8'));
-      if (way === 'proxy-url') config.clusters[0].cluster['proxy-url'] = url;
-      const viaEnv = way === 'HTTPS_PROXY' ? url : undefined;
-      const env = {
-        KUBECONFIG: join(repository({ kubeconfig: config }), 'kubeconfig'),
-        HTTPS_PROXY: viaEnv,
-        https_proxy: viaEnv,
-        NO_PROXY: undefined,
-        no_proxy: undefined,
+      const folder = repository({ plugin: PLUGIN, token: first, kubeconfig: config });
+      let isExpired = false;
+      proxy.intercept = ({ isWatch, path, authorization }) => {
+        if (isWatch && path.endsWith('/pods') && !isExpired) {
+          isExpired = true;
+          writeFiles(folder, { token: second });
+        }
+        return isExpired && authorization === `Bearer ${first}` ? { status: 401 } : undefined;
       };
-      const result = await slipway(['up', '--repo', repo, '--name', way], { cwd: idleApp(), env });
-      expect(result.exitCode, String(result.stderr)).toBe(0);
-      expect(new Set(tunnels)).toEqual(new Set([`${hostname}:${port}`]));
+      const result = await slipway(['up', '--repo', repo, '--name', 'plugin'], {
+        cwd: app(),
+        env: { KUBECONFIG: join(folder, 'kubeconfig') },
+      });
+      expectWithNote(result.exitCode, String(result.stderr)).toBe(0);
+      const calls = readFileSync(join(folder, 'calls'), 'utf8')
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line));
+      expect(calls).toMatchObject([
+        { kind: 'ExecCredential', spec: { interactive: false } },
+        { kind: 'ExecCredential' },
+      ]);
     },
   );
+
+  // The API server closes the connection with each 401, which no stand-in would.
+  test.concurrent(
+    'whose token the API server refuses gets one new token for all requests in flight, and else fails with the cause',
+    async () => {
+      const good = parse(readFileSync(confinedKubeconfig, 'utf8')).users[0].user.token;
+      const attempt = async (...tokens: string[]) => {
+        let asked = 0;
+        const cluster = connect({
+          kubeconfigFile: confinedKubeconfig,
+          systemNamespace: 'slipway-system',
+          token: async () => tokens[asked++] ?? 'expired',
+        });
+        const results = await Promise.allSettled(Array.from({ length: 20 }, () => list(cluster, { repo })));
+        await cluster.close();
+        return {
+          asked,
+          outcomes: [
+            ...new Set(results.map((result) => (result.status === 'rejected' ? result.reason.message : 'listed'))),
+          ],
+        };
+      };
+      expect(await attempt('expired', good)).toEqual({ asked: 2, outcomes: ['listed'] });
+      expect((await attempt()).outcomes).toEqual([expect.stringContaining('did not accept the credentials')]);
+    },
+  );
+
+  test.concurrent.each(['HTTPS_PROXY', 'proxy-url'])('is followed through the proxy in %s', async (way) => {
+    const { hostname, port } = new URL(addresses.apiServer);
+    const tunnels: string[] = [];
+    const proxy = createServer().on('connect', (request, client) => {
+      tunnels.push(request.url!);
+      const server = connectTcp(Number(port), hostname, () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
+      client
+        .on('error', () => server.destroy())
+        .pipe(server.on('error', () => client.destroy()))
+        .pipe(client);
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void proxy.close());
+    const url = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+    const config = parse(readFileSync(confinedKubeconfig, 'utf8'));
+    if (way === 'proxy-url') config.clusters[0].cluster['proxy-url'] = url;
+    const viaEnv = way === 'HTTPS_PROXY' ? url : undefined;
+    const env = {
+      KUBECONFIG: join(repository({ kubeconfig: config }), 'kubeconfig'),
+      HTTPS_PROXY: viaEnv,
+      https_proxy: viaEnv,
+      NO_PROXY: undefined,
+      no_proxy: undefined,
+    };
+    const result = await slipway(['up', '--repo', repo, '--name', way], { cwd: idleApp(), env });
+    expectWithNote(result.exitCode, String(result.stderr)).toBe(0);
+    expect(new Set(tunnels)).toEqual(new Set([`${hostname}:${port}`]));
+  });
 });

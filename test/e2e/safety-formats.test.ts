@@ -1,18 +1,19 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { KubeObject } from '@slipway/core';
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { FORMAT } from '../../shared/src/kube/labels.ts';
 import { kubectl, kubectlApply } from '../harness/cluster.ts';
 import { app } from '../harness/safety/app.ts';
 import { asAdmin, uniqueName } from '../harness/safety/installation.ts';
 import { get, installSlipway, slipway } from '../harness/slipway.ts';
+import { onTestFinished } from '../jest/extensions.ts';
 
 const formats = Array.from({ length: FORMAT }, (_, index) => index + 1);
 
-test.for(formats)(
+test.each(formats)(
   'an environment stored in format %i wakes and updates, with its URL and its generated secret',
-  async (format, { onTestFinished }) => {
+  async (format) => {
     const fixture = readFileSync(join(import.meta.dirname, `../fixtures/safety/format-${format}.json`), 'utf8');
     const { systemNamespace, identity, url, answer, objects } = JSON.parse(fixture);
     const namespaces = objects
@@ -41,7 +42,7 @@ test.for(formats)(
   },
 );
 
-test('settings in a newer format are neither used, rewritten nor removed', async ({ onTestFinished }) => {
+test('settings in a newer format are neither used, rewritten nor removed', async () => {
   const name = uniqueName('newer');
   const settings = {
     apiVersion: 'v1',

@@ -1,11 +1,12 @@
 import { type Cluster, down, extend, find, gc, list, sleep, targetOf, up, type UpRequest } from '@slipway/core';
-import { afterAll, beforeAll, describe, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { kubectl, kubectlApply, until } from '../harness/cluster.ts';
 import { startProxy } from '../harness/proxy.ts';
 import { app, idleApp, server } from '../harness/safety/app.ts';
 import { namespaceOf } from '../harness/safety/holdings.ts';
 import { type Installation, installOwn } from '../harness/safety/installation.ts';
 import { get, uniqueRepo } from '../harness/slipway.ts';
+import { onTestFinished } from '../jest/extensions.ts';
 
 const LIMITS = {
   environments: '2',
@@ -39,62 +40,63 @@ const fresh = () => {
   };
 };
 
-describe.concurrent('races', () => {
-  test('a pull request that is closed and reopened at once waits for the old namespace, and then serves', async ({
-    expect,
-  }) => {
-    const { identity, deploy, namespace } = fresh();
-    await deploy();
-    const first = await namespaceOf(own, namespace);
-    await down(cluster, identity);
-    const phases: string[] = [];
-    await deploy({
-      directory: app('reopened'),
-      onProgress: (progress) => 'message' in progress && phases.push(progress.message),
-    });
-    expect(phases[0]).toMatch(/^Waiting for the last .* to be removed/);
-    expect((await namespaceOf(own, namespace))!.metadata.uid).not.toBe(first!.metadata.uid);
-    expect((await get((await find(cluster, identity))!.endpoints.web!.url)).body).toBe('reopened\n');
-  });
-
-  test('a namespace that sticks in Terminating is shown with its finalizer, by status, down and up', async ({
-    expect,
-    onTestFinished,
-  }) => {
-    const { identity, deploy, namespace, flags } = fresh();
-    await deploy();
-    await kubectlApply({
-      apiVersion: 'v1',
-      kind: 'ConfigMap',
-      metadata: { name: 'held', namespace, finalizers: ['acme.example/backup'] },
-    });
-    onTestFinished(
-      async () =>
-        void (await kubectl('patch', 'configmap', 'held', '-n', namespace, '-p', '{"metadata":{"finalizers":null}}')),
-    );
-    await down(cluster, identity);
-    await until('Kubernetes to notice', async () =>
-      (await find(cluster, identity))!.heldBy!.join().includes('acme.example/backup'),
-    );
-    const [status, waiting, again] = await Promise.all([
-      own.run(['status', ...flags]),
-      own.run(['down', ...flags, '--wait', '--timeout', '5s']),
-      own.run(['up', ...flags, '--timeout', '5s'], { cwd: idleApp() }),
-    ]);
-    expect(status).toMatchObject({
-      exitCode: 0,
-      stdout: expect.stringMatching(/terminating[^]*acme\.example\/backup/),
-    });
-    for (const result of [waiting, again])
-      expect(result).toMatchObject({
-        exitCode: 1,
-        stderr: expect.stringMatching(/still terminating[^]*acme\.example\/backup/),
+describe('races', () => {
+  test.concurrent(
+    'a pull request that is closed and reopened at once waits for the old namespace, and then serves',
+    async () => {
+      const { identity, deploy, namespace } = fresh();
+      await deploy();
+      const first = await namespaceOf(own, namespace);
+      await down(cluster, identity);
+      const phases: string[] = [];
+      await deploy({
+        directory: app('reopened'),
+        onProgress: (progress) => 'message' in progress && phases.push(progress.message),
       });
-  });
+      expect(phases[0]).toMatch(/^Waiting for the last .* to be removed/);
+      expect((await namespaceOf(own, namespace))!.metadata.uid).not.toBe(first!.metadata.uid);
+      expect((await get((await find(cluster, identity))!.endpoints.web!.url)).body).toBe('reopened\n');
+    },
+  );
 
-  test.for(['extend', 'a push'])(
+  test.concurrent(
+    'a namespace that sticks in Terminating is shown with its finalizer, by status, down and up',
+    async () => {
+      const { identity, deploy, namespace, flags } = fresh();
+      await deploy();
+      await kubectlApply({
+        apiVersion: 'v1',
+        kind: 'ConfigMap',
+        metadata: { name: 'held', namespace, finalizers: ['acme.example/backup'] },
+      });
+      onTestFinished(
+        async () =>
+          void (await kubectl('patch', 'configmap', 'held', '-n', namespace, '-p', '{"metadata":{"finalizers":null}}')),
+      );
+      await down(cluster, identity);
+      await until('Kubernetes to notice', async () =>
+        (await find(cluster, identity))!.heldBy!.join().includes('acme.example/backup'),
+      );
+      const [status, waiting, again] = await Promise.all([
+        own.run(['status', ...flags]),
+        own.run(['down', ...flags, '--wait', '--timeout', '5s']),
+        own.run(['up', ...flags, '--timeout', '5s'], { cwd: idleApp() }),
+      ]);
+      expect(status).toMatchObject({
+        exitCode: 0,
+        stdout: expect.stringMatching(/terminating[^]*acme\.example\/backup/),
+      });
+      for (const result of [waiting, again])
+        expect(result).toMatchObject({
+          exitCode: 1,
+          stderr: expect.stringMatching(/still terminating[^]*acme\.example\/backup/),
+        });
+    },
+  );
+
+  test.concurrent.each(['extend', 'a push'])(
     '%s that comes after the sweep has seen an environment as expired keeps it',
-    async (rescue, { expect }) => {
+    async (rescue) => {
       const { identity, deploy } = fresh();
       await deploy({ ttl: '1s' });
       await until('it to expire', async () => Date.parse((await find(cluster, identity))!.expiresAt!) < Date.now());
@@ -112,13 +114,13 @@ describe.concurrent('races', () => {
   );
 });
 
-describe.concurrent('a limit names itself and the way to make room', () => {
+describe('a limit names itself and the way to make room', () => {
   const engine = (more: object) => ({ engines: { web: { ...server('big'), ...more } } });
   const many = Object.fromEntries(
     Array.from({ length: 10 }, (_, index) => [`web-${index}`, { ...server('idle'), replicas: 0 }]),
   );
 
-  test.for<[string, object, RegExp]>([
+  test.concurrent.each<[string, object, RegExp]>([
     ['ttl', { ttl: '3d' }, /3d is over the longest lifetime of 2d\. Ask for less/],
     ['objects', { engines: many }, /objects, over its quota of 30\. Leave some out/],
     [
@@ -134,7 +136,7 @@ describe.concurrent('a limit names itself and the way to make room', () => {
       /of storage, over its quota of 1Gi\. Lower/,
     ],
     ['pods', engine({ replicas: 4 }), /4 pods, over its quota of 3\. Lower "replicas"/],
-  ])('--max-%s, before anything is created', async ([flag, config, message], { expect }) => {
+  ])('--max-%s, before anything is created', async (flag, config, message) => {
     const { deploy, namespace } = fresh();
     const refusal = deploy({ directory: idleApp(config) });
     await expect(refusal).rejects.toThrow(message);
@@ -142,13 +144,13 @@ describe.concurrent('a limit names itself and the way to make room', () => {
     expect(await namespaceOf(own, namespace)).toBeUndefined();
   });
 
-  test('--max-ttl, for extend', async ({ expect }) => {
+  test.concurrent('--max-ttl, for extend', async () => {
     const { identity, deploy } = fresh();
     await deploy({ ttl: '1d' });
     await expect(extend(cluster, identity, '2d')).rejects.toThrow(/over the longest lifetime of 2d.*--max-ttl/);
   });
 
-  test('--max-environments, even for runs that start together, and never for an update', async ({ expect }) => {
+  test.concurrent('--max-environments, even for runs that start together, and never for an update', async () => {
     const repo = uniqueRepo();
     const deploy = (pr: number) => up(cluster, { identity: { repo, pr }, directory: idleApp() });
     const live = async () => (await list(cluster, { repo })).filter(({ status }) => status !== 'terminating');
@@ -168,39 +170,36 @@ describe.concurrent('a limit names itself and the way to make room', () => {
   });
 });
 
-describe.concurrent('state in a newer format', () => {
+describe('state in a newer format', () => {
   const REFUSAL = /stored in format 2, and this version of Slipway reads format 1\. Upgrade Slipway/;
 
-  test.for(['namespace', 'state'])(
-    'is refused and left as it is, when the %s has it',
-    async (holder, { expect, onTestFinished }) => {
-      const { identity, deploy, namespace } = fresh();
-      await deploy();
-      onTestFinished(async () => void (await kubectl('delete', 'namespace', namespace, '--wait=false')));
-      await kubectl(
-        'label',
-        '--overwrite',
+  test.concurrent.each(['namespace', 'state'])('is refused and left as it is, when the %s has it', async (holder) => {
+    const { identity, deploy, namespace } = fresh();
+    await deploy();
+    onTestFinished(async () => void (await kubectl('delete', 'namespace', namespace, '--wait=false')));
+    await kubectl(
+      'label',
+      '--overwrite',
+      '-n',
+      namespace,
+      holder === 'state' ? 'secret/slipway-state' : `namespace/${namespace}`,
+      'slipway.dev/format=2',
+    );
+    const read = () =>
+      kubectl(
+        'get',
         '-n',
         namespace,
-        holder === 'state' ? 'secret/slipway-state' : `namespace/${namespace}`,
-        'slipway.dev/format=2',
+        `namespace/${namespace}`,
+        'secret/slipway-state',
+        'deployment/web',
+        '-o',
+        'jsonpath={.items[*].metadata.annotations} {.items[*].data} {.items[*].spec}',
       );
-      const read = () =>
-        kubectl(
-          'get',
-          '-n',
-          namespace,
-          `namespace/${namespace}`,
-          'secret/slipway-state',
-          'deployment/web',
-          '-o',
-          'jsonpath={.items[*].metadata.annotations} {.items[*].data} {.items[*].spec}',
-        );
-      const before = await read();
-      await expect(deploy({ directory: app() })).rejects.toThrow(REFUSAL);
-      await expect(sleep(cluster, identity)).rejects.toThrow(REFUSAL);
-      await gc(cluster, { repo: identity.repo, sleepAfter: '1ms' });
-      expect(await read()).toBe(before);
-    },
-  );
+    const before = await read();
+    await expect(deploy({ directory: app() })).rejects.toThrow(REFUSAL);
+    await expect(sleep(cluster, identity)).rejects.toThrow(REFUSAL);
+    await gc(cluster, { repo: identity.repo, sleepAfter: '1ms' });
+    expect(await read()).toBe(before);
+  });
 });

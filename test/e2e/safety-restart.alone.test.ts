@@ -1,10 +1,11 @@
 import { connect, down, find, up } from '@slipway/core';
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { restartApiServer } from '../harness/cluster.ts';
 import { app } from '../harness/safety/app.ts';
 import { confinedKubeconfig, get, uniqueRepo } from '../harness/slipway.ts';
+import { onTestFinished } from '../jest/extensions.ts';
 
-test('a deploy that is waiting for its pod outlasts a crash of the API server', async ({ onTestFinished }) => {
+test('a deploy that is waiting for its pod outlasts a crash of the API server', async () => {
   const cluster = connect({ kubeconfigFile: confinedKubeconfig, systemNamespace: 'slipway-system' });
   const identity = { repo: uniqueRepo(), pr: 1 };
   onTestFinished(() => down(cluster, identity).then(cluster.close));

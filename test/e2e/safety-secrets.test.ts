@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { images, kubectl } from '../harness/cluster.ts';
 import { confinedKubeconfig, repository, slipway, uniqueRepo } from '../harness/slipway.ts';

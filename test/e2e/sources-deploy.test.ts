@@ -1,8 +1,9 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { adminKubeconfig, images, kubectl, kubectlApply, until } from '../harness/cluster.ts';
 import { get, installSlipway, repository, slipway, uniqueRepo, writeFiles } from '../harness/slipway.ts';
+import { expectWithNote, onTestFinished } from '../jest/extensions.ts';
 
 const root = join(import.meta.dirname, '../..');
 
@@ -18,20 +19,14 @@ function edit(cwd: string, file: string, from: string, to: string) {
   writeFiles(cwd, { [file]: text.replace(from, to) });
 }
 
-function previewOf(
-  cwd: string,
-  onTestFinished: (work: () => Promise<void>) => void,
-  flags: string[] = [],
-  repo = uniqueRepo(),
-  pr = 1,
-) {
+function previewOf(cwd: string, flags: string[] = [], repo = uniqueRepo(), pr = 1) {
   const identity = ['--repo', repo, '--pr', String(pr)];
   const cluster = flags[0] === '--kubeconfig' ? flags : [];
   onTestFinished(async () => void (await slipway(['down', ...identity, ...cluster])));
   const run = (command: string, more: string[] = []) => slipway([command, ...identity, ...flags, ...more], { cwd });
   const up = async (...more: string[]) => {
     const { stdout, stderr, exitCode } = await run('up', ['--json', ...more]);
-    expect(exitCode, String(stderr)).toBe(0);
+    expectWithNote(exitCode, String(stderr)).toBe(0);
     return { ...JSON.parse(String(stdout)), output: `${stdout}${stderr}` };
   };
   return { run, up };
@@ -44,10 +39,10 @@ const pageWith = (url: string, text: RegExp) =>
 
 test.concurrent(
   'a Compose file alone gives a preview that serves seeded data, and an update keeps the data',
-  async ({ onTestFinished }) => {
+  async () => {
     const cwd = copyOf('examples/compose');
     const flags = ['--var', `WEB_IMAGE=${images.busybox}`, '--var', `POSTGRES_IMAGE=${images.postgres}`];
-    const { up } = previewOf(cwd, onTestFinished, flags);
+    const { up } = previewOf(cwd, flags);
     const { namespace, endpoints } = await up();
     expect(Object.keys(endpoints)).toEqual(['web']);
     const boats = new URL('reports/boats.html', endpoints.web.url).href;
@@ -67,9 +62,9 @@ test.concurrent(
 
 test.concurrent(
   'a chart serves what its hook seeded, and an update keeps its random password and its data',
-  async ({ onTestFinished }) => {
+  async () => {
     const flags = ['--image', `postgres=${images.postgres}`, '--image', `busybox=${images.busybox}`];
-    const { up, run } = previewOf(copyOf('examples/helm-seeded-database'), onTestFinished, flags);
+    const { up, run } = previewOf(copyOf('examples/helm-seeded-database'), flags);
     const first = await up();
     const { namespace, endpoints } = first;
     await pageWith(endpoints.web.url, /Curlew.*Petrel/s);
@@ -92,7 +87,7 @@ test.concurrent(
 
 test.concurrent(
   'manifests and an overlay with one nodePort and one host run side by side, and keep their data through immutable changes',
-  async ({ onTestFinished }) => {
+  async () => {
     const repo = uniqueRepo();
     const expose = { web: { port: 80 } };
     const sources = [{ manifests: 'k8s' }, { kustomize: 'overlay' }];
@@ -101,7 +96,7 @@ test.concurrent(
       const isOverlay = 'kustomize' in source;
       if (isOverlay)
         writeFiles(cwd, { 'k8s/kustomization.yaml': { resources: ['database.yaml', 'seed.json', 'web/web.yaml'] } });
-      const { up, run } = previewOf(cwd, onTestFinished, [], repo, index + 1);
+      const { up, run } = previewOf(cwd, [], repo, index + 1);
       const { namespace, endpoints } = await up();
       await pageWith(endpoints.web.url, isOverlay ? /From the overlay.*Curlew/s : /From the base.*Curlew/s);
       await addBoat(namespace, 'db-0');
@@ -131,7 +126,7 @@ test.concurrent(
 
 test.concurrent(
   'Compose services find each other by every name, get their secrets and files, and mix with engines and manifests',
-  async ({ onTestFinished }) => {
+  async () => {
     const cwd = repository({
       'slipway.yaml': {
         sources: [{ compose: '.', env: { SELF: '${{ expose.front.url }}' } }, { manifests: 'extra.yaml' }],
@@ -174,7 +169,7 @@ configs: { motd: { content: ' costs $$5' } }
 `,
     });
     const token = 'tide-table-7731';
-    const { up, run } = previewOf(cwd, onTestFinished, ['--secret', `TOKEN=${token}`]);
+    const { up, run } = previewOf(cwd, ['--secret', `TOKEN=${token}`]);
     const { namespace, endpoints, output } = await up();
     const { body } = await get(new URL('cgi-bin/report', endpoints.front.url).href);
     expect(body.trim().split(/\r?\n/)).toEqual([
@@ -196,7 +191,7 @@ configs: { motd: { content: ' costs $$5' } }
 
 test.concurrent(
   "a chart's hooks run in order on install and update, its tests don't, and its custom resource is checked and stored",
-  async ({ onTestFinished }) => {
+  async () => {
     const system = `sources-${uniqueRepo().slice(5, 13)}`;
     const group = `${system}.example.com`;
     const schema = {
@@ -264,7 +259,7 @@ test.concurrent(
       'chart/templates/test.yaml': hook('test', 'test'),
       ...buoy({ colour: 'red' }),
     });
-    const { up, run } = previewOf(cwd, onTestFinished, ['--kubeconfig', kubeconfig, '--system-namespace', system]);
+    const { up, run } = previewOf(cwd, ['--kubeconfig', kubeconfig, '--system-namespace', system]);
     const { namespace } = await up();
     writeFiles(cwd, buoy({ colour: 'green' }));
     await up();

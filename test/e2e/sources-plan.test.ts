@@ -6,7 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { connect, plan, type Plan, type UpRequest } from '@slipway/core';
 import { execa } from 'execa';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { toolsPath } from '../harness/cluster.ts';
 import { confinedKubeconfig, repository, slipway } from '../harness/slipway.ts';
 import { readBothWays } from '../sources/compose-agreement.ts';
@@ -33,8 +33,8 @@ const bomb = [...Array(12).keys()]
   .map((level) => `a${level}: &a${level} [${Array(9).fill(level ? `*a${level - 1}` : 'x')}]`)
   .join('\n');
 
-describe.concurrent('Compose', () => {
-  test('a project is read as docker-compose reads it', async () => {
+describe('Compose', () => {
+  test.concurrent('a project is read as docker-compose reads it', async () => {
     const folder = join(import.meta.dirname, '../fixtures/sources/everything');
     const { ours, theirs } = await readBothWays(folder, ['compose.yaml', 'compose.override.yaml'], {
       GIVEN: 'by the run',
@@ -44,7 +44,7 @@ describe.concurrent('Compose', () => {
     expect(ours).toEqual(theirs);
   });
 
-  test('files as people save them give the same plan as clean ones', async () => {
+  test.concurrent('files as people save them give the same plan as clean ones', async () => {
     const clean = {
       'slipway.yaml': 'sources:\n  - compose: compose.yaml\n  - manifests: extra.yaml\nexpose:\n  web: { port: 80 }\n',
       'compose.yaml':
@@ -77,8 +77,8 @@ describe.concurrent('Compose', () => {
   });
 });
 
-describe.concurrent('Helm', () => {
-  test("values, set and the cluster's capabilities reach the templates", async () => {
+describe('Helm', () => {
+  test.concurrent("values, set and the cluster's capabilities reach the templates", async () => {
     const template = configMap(
       'seen',
       `{ values: {{ .Values | toJson | quote }}, minor: "{{ .Capabilities.KubeVersion.Minor }}",
@@ -115,27 +115,30 @@ describe.concurrent('Helm', () => {
     expect(capabilities).toEqual({ minor: '34', routes: 'true', rolls: 'false' });
   });
 
-  test('a secret stays out of arguments, the plan and errors, and a variable that holds it moves into a Secret', async () => {
-    const pod = `apiVersion: v1\nkind: Pod\nmetadata: { name: app }\nspec: { containers: [{ name: app, image: busybox, env: [{ name: KEY, value: {{ .Values.key }} }] }] }`;
-    const source = { helm: { chart: 'chart', set: { key: '${{ secrets.KEY }}' } } };
-    const calls: string[] = [];
-    const run: UpRequest['run'] = async (program, args, { cwd, env }) => {
-      calls.push(JSON.stringify([args, env]));
-      return (await execa(program, args, { cwd, env, extendEnv: false, reject: false })) as never;
-    };
-    const request = { secrets: { KEY: 'spring-tide-9' }, run };
-    const result = await planOf(source, chart(pod), request);
-    expect(find(result.objects, 'Pod', 'app').spec.containers[0].env).toEqual([
-      { name: 'KEY', valueFrom: { secretKeyRef: { name: 'app-pod-env', key: 'app.KEY' } } },
-    ]);
-    expect(calls).toHaveLength(2);
-    expect(JSON.stringify([result, calls])).not.toContain('spring-tide');
-    await expect(planOf(source, chart('{{ fail .Values.key }}'), request)).rejects.toThrow(
-      /helm failed: .*all\.yaml.*\*\*\*$/,
-    );
-  });
+  test.concurrent(
+    'a secret stays out of arguments, the plan and errors, and a variable that holds it moves into a Secret',
+    async () => {
+      const pod = `apiVersion: v1\nkind: Pod\nmetadata: { name: app }\nspec: { containers: [{ name: app, image: busybox, env: [{ name: KEY, value: {{ .Values.key }} }] }] }`;
+      const source = { helm: { chart: 'chart', set: { key: '${{ secrets.KEY }}' } } };
+      const calls: string[] = [];
+      const run: UpRequest['run'] = async (program, args, { cwd, env }) => {
+        calls.push(JSON.stringify([args, env]));
+        return (await execa(program, args, { cwd, env, extendEnv: false, reject: false })) as never;
+      };
+      const request = { secrets: { KEY: 'spring-tide-9' }, run };
+      const result = await planOf(source, chart(pod), request);
+      expect(find(result.objects, 'Pod', 'app').spec.containers[0].env).toEqual([
+        { name: 'KEY', valueFrom: { secretKeyRef: { name: 'app-pod-env', key: 'app.KEY' } } },
+      ]);
+      expect(calls).toHaveLength(2);
+      expect(JSON.stringify([result, calls])).not.toContain('spring-tide');
+      await expect(planOf(source, chart('{{ fail .Values.key }}'), request)).rejects.toThrow(
+        /helm failed: .*all\.yaml.*\*\*\*$/,
+      );
+    },
+  );
 
-  test('a chart that draws passwords and certificates shows none of them', async () => {
+  test.concurrent('a chart that draws passwords and certificates shows none of them', async () => {
     const template = `{{ $ca := genCA "app" 1 }}\n${configMap('drawn', '{ url: "db://app:{{ randAlphaNum 20 }}@db/app", key: {{ $ca.Key | quote }} }')}`;
     const { objects } = await planOf({ helm: 'chart' }, chart(template));
     expect(find(objects, 'ConfigMap', 'drawn').data).toEqual({
@@ -260,7 +263,7 @@ describe('remote charts and bases', () => {
   });
 });
 
-describe.concurrent('untrusted files', () => {
+describe('untrusted files', () => {
   const outside = repository({
     'kustomization.yaml': { resources: ['private.yaml'] },
     'private.yaml': configMap('private'),
@@ -290,12 +293,12 @@ describe.concurrent('untrusted files', () => {
     ],
   ];
 
-  test('no source follows a path out of the checkout', async () => {
+  test.concurrent('no source follows a path out of the checkout', async () => {
     for (const [source, files] of naming(`${up}/private.yaml`, up))
       await expect(planOf(source, files)).rejects.toThrow('leads outside the repository');
   });
 
-  test('no source follows a link out of the checkout', async () => {
+  test.concurrent('no source follows a link out of the checkout', async () => {
     const within: [object, Files][] = [
       [{ manifests: '.' }, {}],
       [{ helm: '.' }, { 'Chart.yaml': chartFile('app') }],
@@ -307,10 +310,10 @@ describe.concurrent('untrusted files', () => {
     }
   });
 
-  test.for([
+  test.concurrent.each([
     ['an alias bomb', bomb, 'With its aliases written out'],
     ['an oversized file', `#${' '.repeat(5_000_000)}`, 'larger than the limit of 4 MiB'],
-  ])('%s is refused in every source', async ([, text, message]) => {
+  ])('%s is refused in every source', async (_, text, message) => {
     const files = { ...chart(configMap('own')), 'bad.yaml': text!, 'kustomization.yaml': { resources: ['bad.yaml'] } };
     for (const source of [
       { compose: 'bad.yaml' },

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { countTraffic } from '../bench/rig/link.ts';
 import { engineFiles, servicesOf, type Version } from '../bench/rig/workload.ts';
 import { until } from '../harness/cluster.ts';
 import { type Proxy, type Seen, startProxy } from '../harness/proxy.ts';
 import { confinedKubeconfig, get, repository, slipway, uniqueRepo, writeFiles } from '../harness/slipway.ts';
+import { expectWithNote } from '../jest/extensions.ts';
 
 const SIZES = [1, 6];
 const QUIET = 250;
@@ -93,10 +94,10 @@ const BUDGETS = [
   { step: 'down', fixed: 10, perService: 0, watches: 0, roundTrips: 3 },
 ] as const;
 
-test.for(BUDGETS)('$step takes $fixed requests and $perService for each service, on one connection', (budget) => {
+test.each(BUDGETS)('$step takes $fixed requests and $perService for each service, on one connection', (budget) => {
   for (const [index, services] of SIZES.entries()) {
     const { requests, watches, connections, trace } = lives[index]![budget.step];
-    expect({ services, requests, connections }, trace).toEqual({
+    expectWithNote({ services, requests, connections }, trace).toEqual({
       services,
       requests: budget.fixed + budget.perService * services,
       connections: 1,
@@ -105,9 +106,9 @@ test.for(BUDGETS)('$step takes $fixed requests and $perService for each service,
   }
 });
 
-test.for(BUDGETS)(
+test.each(BUDGETS)(
   '$step takes $roundTrips serial round trips, however many services there are',
   ({ step, roundTrips }) => {
-    for (const life of lives) expect(life[step].roundTrips, life[step].trace).toBe(roundTrips);
+    for (const life of lives) expectWithNote(life[step].roundTrips, life[step].trace).toBe(roundTrips);
   },
 );

@@ -2,8 +2,9 @@ import { appendFile, cp, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execaNode } from 'execa';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { ROOT } from '../harness/action.ts';
+import { onTestFinished } from '../jest/extensions.ts';
 
 const check = (...args: string[]) =>
   execaNode('scripts/bundle.ts', ['action', '--check', ...args], { cwd: ROOT, reject: false, nodeOptions: [] });

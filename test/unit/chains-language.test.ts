@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test } from '@jest/globals';
 import { BUILT_INS } from '../../shared/src/chains/built-ins/index.ts';
 import { compileElement } from '../../shared/src/chains/language/compile.ts';
 import { InputError } from '../../shared/src/model/errors.ts';

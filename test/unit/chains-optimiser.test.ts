@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { BUILT_INS } from '../../shared/src/chains/built-ins/index.ts';
 import type { Element } from '../../shared/src/chains/chain.ts';
 import { commute } from '../../shared/src/chains/commute.ts';

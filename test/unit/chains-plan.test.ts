@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { loadChains } from '../../shared/src/chains/load.ts';
 import { planChains } from '../../shared/src/chains/plan.ts';
 import { targetOf } from '../../shared/src/kube/names.ts';
@@ -10,6 +10,7 @@ import type { PlanContext } from '../../shared/src/config/context.ts';
 import { planEngine } from '../../shared/src/plan/engine.ts';
 import { settingsSchema } from '../../shared/src/config/settings.ts';
 import { loadSpec } from '../../shared/src/sources/spec.ts';
+import { onTestFinished } from '../jest/extensions.ts';
 
 const FILES = {
   'echo.proto': readFileSync(join(import.meta.dirname, '../fixtures/chains/echo.proto'), 'utf8'),

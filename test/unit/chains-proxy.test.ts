@@ -7,10 +7,11 @@ import { connect } from 'node:net';
 import { buffer, text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import getPort from 'get-port';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from '@jest/globals';
 import WebSocket, { WebSocketServer } from 'ws';
 import { echo } from '../fixtures/chains/echo.ts';
 import { proxyTo, serve } from '../fixtures/chains/local.ts';
+import { onTestFinished } from '../jest/extensions.ts';
 
 const { httpServer, grpcServer, ask, chat } = echo(
   readFileSync(`${import.meta.dirname}/../fixtures/chains/echo.proto`, 'utf8'),

@@ -1,6 +1,6 @@
 import { existsSync, globSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test } from '@jest/globals';
 import { targetOf } from '../../shared/src/kube/names.ts';
 import { readDocument } from '../../shared/src/config/document.ts';
 import { loadSpec, readConfig } from '../../shared/src/sources/spec.ts';
@@ -32,17 +32,17 @@ describe('every config in the docs loads', () => {
   const blocks = pages.flatMap((page) =>
     [...read(page).matchAll(/^```yaml\n(# slipway\.yaml[^]*?)^```/gm)].map(([, text]) => [page, text]),
   );
-  test.for(blocks)('%s, block %#', ([page, text]) => {
+  test.each(blocks)('%s, block %#', (page, text) => {
     expect(readConfig(readDocument(text, page), requestFor(text), target)).toHaveProperty('engines');
   });
 });
 
-test.for(globSync('examples/**/slipway.yaml', { cwd: root }))('%s loads with its files', async (file) => {
+test.each(globSync('examples/**/slipway.yaml', { cwd: root }))('%s loads with its files', async (file) => {
   const { engines, sources } = await loadSpec(requestFor(read(file), join(root, dirname(file))), target);
   expect(Object.keys(engines).length + sources.length).toBeGreaterThan(0);
 });
 
-test.for(pages)('the links of %s lead to files', (page) => {
+test.each(pages)('the links of %s lead to files', (page) => {
   const links = [...read(page).matchAll(/\]\((?!\w+:|#)([^)#\s]+)/g)].map(([, link]) => link);
   expect(links.filter((link) => !existsSync(join(root, dirname(page), link)))).toEqual([]);
 });

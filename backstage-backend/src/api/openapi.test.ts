@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import committed from '../../openapi.json' with { type: 'json' };
 import { openApiDocument } from '../../scripts/openapi.ts';
 

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { launchRequest, subjectOf } from './request.ts';
 
 const component = (annotations) => ({ metadata: { name: 'shop', annotations } });

@@ -1,8 +1,8 @@
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
 import { ChangeFeed } from './feed.ts';
 
-beforeEach(() => void vi.useFakeTimers());
-afterEach(() => void vi.useRealTimers());
+beforeEach(() => void jest.useFakeTimers());
+afterEach(() => void jest.useRealTimers());
 
 test('the parts of a page share one stream, which closes with the last of them', async () => {
   const signals = [];
@@ -11,14 +11,14 @@ test('the parts of a page share one stream, which closes with the last of them',
     yield { type: 'sync' };
     await new Promise((resolve) => signal.addEventListener('abort', resolve));
   });
-  const listeners = [vi.fn(), vi.fn()];
+  const listeners = [jest.fn(), jest.fn()];
   const [leaveFirst, leaveSecond] = listeners.map((listener) => feed.subscribe(listener));
-  await vi.advanceTimersByTimeAsync(0);
-  for (const listener of listeners) expect(listener).toHaveBeenCalledExactlyOnceWith({ type: 'sync' });
+  await jest.advanceTimersByTimeAsync(0);
+  for (const listener of listeners) expect(listener.mock.calls).toEqual([[{ type: 'sync' }]]);
   leaveFirst();
   expect(signals[0].aborted).toBe(false);
   leaveSecond();
-  await vi.advanceTimersByTimeAsync(60_000);
+  await jest.advanceTimersByTimeAsync(60_000);
   expect(signals.map(({ aborted }) => aborted)).toEqual([true]);
 });
 
@@ -31,12 +31,12 @@ test('live updates resume after the backend was down, which is not hammered mean
     if (isDown) throw new Error('Failed to fetch');
     yield change;
   });
-  const listener = vi.fn();
+  const listener = jest.fn();
   const leave = feed.subscribe(listener);
-  await vi.advanceTimersByTimeAsync(60_000);
+  await jest.advanceTimersByTimeAsync(60_000);
   expect(attempts).toBeLessThan(10);
   isDown = false;
-  await vi.advanceTimersByTimeAsync(15_000);
+  await jest.advanceTimersByTimeAsync(15_000);
   expect(listener).toHaveBeenLastCalledWith(change);
   leave();
 });

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { isWebAddress } from './wording.ts';
 
 test('only a web address becomes a link', () => {

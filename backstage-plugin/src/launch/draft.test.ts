@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { DEFAULT_LIFETIME, requestOf } from './draft.ts';
 
 const launch = (...pairs) =>

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { MAX_LINES, merged, shownLine, splitAt } from './buffer.ts';
 
 const line = (text, second = 0) => shownLine({ at: new Date(second * 1000).toISOString(), text }, 0);

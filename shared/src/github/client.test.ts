@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, connect } from 'node:net';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { startGitHub, tokens } from '../../../test/harness/github.ts';
 import { openRepository } from './client.ts';
 import { readPullRequest } from './pulls.ts';
+import { onTestFinished, stubEnv } from '../../../test/jest/extensions.ts';
 
 test("GitHub is reached through the runner's proxy", async () => {
   const github = await startGitHub();
@@ -18,12 +19,11 @@ test("GitHub is reached through the runner's proxy", async () => {
   });
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(async () => {
-    vi.unstubAllEnvs();
     proxy.close();
     await github.close();
   });
-  vi.stubEnv('http_proxy', `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`);
-  vi.stubEnv('no_proxy', '');
+  stubEnv({ http_proxy: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}` });
+  stubEnv({ no_proxy: '' });
 
   const repository = await openRepository({ token: tokens.workflow, apiUrl: `${github.apiUrl}/` }, 'acme/shop');
   expect(await readPullRequest(repository, 1)).toMatchObject({ isClosed: false });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { marked, type Token } from 'marked';
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import type { Environment } from '../model/environment.ts';
 import { describeNews } from './news.ts';
 import { readSections, writeSections } from './sections.ts';

@@ -1,7 +1,8 @@
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { type GitHub, startGitHub, tokens } from '../../../test/harness/github.ts';
 import type { Environment } from '../model/environment.ts';
 import { pullRequestStates } from './pull-states.ts';
+import { onTestFinished } from '../../../test/jest/extensions.ts';
 
 const repo = 'acme/shop';
 const CLOSED = [3, 120];

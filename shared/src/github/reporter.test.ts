@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, expect, test } from 'vitest';
+import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { BOT, type GitHub, type PullRequestHandle, startGitHub, tokens } from '../../../test/harness/github.ts';
 import type { Environment } from '../model/environment.ts';
 import { Reporter, type ReporterOptions, tellGitHub } from './reporter.ts';

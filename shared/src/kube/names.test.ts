@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { targetOf } from './names.ts';
 
 const cluster = { systemNamespace: 'slipway-system' };
@@ -37,10 +37,10 @@ test("the case of a repository's name makes no difference, as on GitHub", () => 
   expect(targetOf(cluster, { repo: 'Acme/Shop', pr: 1 }).id).toBe(targetOf(cluster, { repo: 'acme/shop', pr: 1 }).id);
 });
 
-test.for([
+test.each([
   [{ repo: 'shop', pr: 1 }, 'OWNER/NAME'],
   [{ repo: 'a/shop' }, 'a pull request number or a name'],
   [{ repo: 'a/shop', pr: 0 }, 'above 0'],
-])('%j is refused', ([bad, message]) => {
+])('%j is refused', (bad, message) => {
   expect(() => targetOf(cluster, bad)).toThrow(message);
 });

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { settleImages } from './images.ts';
 
 const context = {
@@ -19,14 +19,14 @@ function restartsOnCommit(image) {
   return template.metadata?.annotations['slipway.dev/commit'] !== undefined;
 }
 
-test.for(['ghcr.io/acme/shop:1.2', 'ghcr.io/acme/web:latest', 'ghcr.io/acme/web:pr-17', 'ghcr.io/acme/web:17'])(
+test.each(['ghcr.io/acme/shop:1.2', 'ghcr.io/acme/web:latest', 'ghcr.io/acme/web:pr-17', 'ghcr.io/acme/web:17'])(
   'a new commit restarts %s',
   (image) => {
     expect(restartsOnCommit(image)).toBe(true);
   },
 );
 
-test.for([
+test.each([
   'postgres:17',
   'redis',
   'nginx:latest',

@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
 import { Judge } from './judge.ts';
 import { symptomOf } from './symptoms.ts';
 
@@ -21,12 +21,12 @@ async function verdictAfterAMinute(message, reasons = []) {
   const judge = new Judge(client, undefined);
   const symptom = symptomOf(workload, [pod], []);
   expect(await judge.verdict(workload, symptom, calm)).toBeUndefined();
-  vi.advanceTimersByTime(60_000);
+  jest.advanceTimersByTime(60_000);
   return judge.verdict(workload, symptom, calm);
 }
 
-beforeEach(() => void vi.useFakeTimers());
-afterEach(() => void vi.useRealTimers());
+beforeEach(() => void jest.useFakeTimers());
+afterEach(() => void jest.useRealTimers());
 
 test("a pod that finds no room fails with the scheduler's reason", async () => {
   expect(

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test } from '@jest/globals';
 import { targetOf } from '../kube/names.ts';
 import type { PlanContext } from '../config/context.ts';
 import { settingsSchema } from '../config/settings.ts';

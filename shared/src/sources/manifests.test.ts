@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { folderWith } from '../../../test/sources/folder.ts';
 import { Checkout } from '../config/checkout.ts';
 import { parseObjects, readManifests } from './manifests.ts';
@@ -33,7 +33,7 @@ test('YAML is read as kubectl reads it', () => {
   });
 });
 
-test.for([
+test.each([
   ['k8s/a.yaml', 'replicas: 1', 'k8s/a.yaml:1: This is not a Kubernetes object'],
   [
     'k8s/a.yaml',
@@ -47,6 +47,6 @@ test.for([
   ],
   ['k8s/kustomization.yaml', '', 'Name its folder under "kustomize"'],
   ['k8s/README.md', '', 'holds no Kubernetes objects'],
-])('%s with %j gets a clear error', async ([file, text, message]) => {
+])('%s with %j gets a clear error', async (file, text, message) => {
   await expect(read({ [file!]: text! })).rejects.toThrow(message);
 });

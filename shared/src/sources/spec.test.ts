@@ -2,11 +2,12 @@ import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { InputError } from '../model/errors.ts';
 import { targetOf } from '../kube/names.ts';
 import { readDocument } from '../config/document.ts';
 import { loadSpec, readConfig } from './spec.ts';
+import { onTestFinished } from '../../../test/jest/extensions.ts';
 
 const identity = { repo: 'acme/shop', pr: 7 };
 const target = targetOf({ systemNamespace: 'slipway-system' }, identity);
@@ -29,7 +30,7 @@ async function load(content, request = {}, arrange?) {
   return loadSpec({ identity, directory, ...request }, target);
 }
 
-test.for([
+test.each([
   ['CRLF', CLEAN.replaceAll('\n', '\r\n')],
   ['CR', CLEAN.replaceAll('\n', '\r')],
   ['a byte order mark', `\uFEFF${CLEAN}`],
@@ -39,11 +40,11 @@ test.for([
   ['a command on one line', CLEAN.replace('["node", "server.js"]', 'node server.js')],
   ['empty sections', `${CLEAN}    files:\nexpose:\nchains:\nttl:\n`],
   ['a document marker and an x- key', `---\nx-shared: &shared { a: 1 }\n${CLEAN}`],
-])('a config saved with %s loads as the clean one does', async ([, content]) => {
+])('a config saved with %s loads as the clean one does', async (_, content) => {
   expect((await load(content)).engines).toEqual((await load(CLEAN)).engines);
 });
 
-test.for([
+test.each([
   [CLEAN.replace('ports:', 'port:'), 'slipway.yaml:9: engines.web.port is not a known key. Did you mean "ports"?'],
   [CLEAN.replace('8080', '80800'), /slipway.yaml:9: engines.web.ports.http must be a port from 1 to 65535/],
   [CLEAN.replace('pr.number', 'pr.nubmer'), /slipway.yaml:3: .*Did you mean "pr.number"/],
@@ -55,7 +56,7 @@ test.for([
   ['', /nothing to deploy/],
   [`a: ${'['.repeat(100)}${']'.repeat(100)}`, /nests deeper than the limit/],
   [`# ${'x'.repeat(2 ** 20)}`, /larger than the limit/],
-])('bad config %# is refused with its place and cause', async ([content, message]) => {
+])('bad config %# is refused with its place and cause', async (content, message) => {
   await expect(load(content)).rejects.toThrow(message);
 });
 
@@ -68,7 +69,7 @@ test("a pull request's title stays text, whatever it holds", async () => {
   expect(engines.web.args).toEqual([title]);
 });
 
-test.for(['../outside', '/etc/hostname', 'link'])('the file %s, outside the checkout, is refused', async (from) => {
+test.each(['../outside', '/etc/hostname', 'link'])('the file %s, outside the checkout, is refused', async (from) => {
   const loading = load(`${CLEAN}    files: { /x: { from: ${from} } }\n`, {}, (folder) =>
     symlinkSync('/etc', join(folder, 'link')),
   );

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { redactDiagnosis, redactor, Vault } from './vault.ts';
 
 test('a generated value is made once, and is masked from then on', () => {

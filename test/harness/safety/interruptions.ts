@@ -1,10 +1,11 @@
 import { down, find, gc, type Identity, targetOf, up } from '@slipway/core';
-import { expect } from 'vitest';
+import { expect } from '@jest/globals';
 import { type Seen, startProxy } from '../proxy.ts';
 import { get, repository, uniqueRepo } from '../slipway.ts';
 import { server } from './app.ts';
 import { generic, namespaceOf, objectsOf, portsOf } from './holdings.ts';
 import type { Installation } from './installation.ts';
+import { expectWithNote } from '../../jest/extensions.ts';
 
 export const OPERATIONS = ['create', 'update', 'teardown'] as const;
 export const MISHAPS = ['killed after', 'refused at'] as const;
@@ -68,7 +69,7 @@ export class Interruptions {
     };
     const run = async (operation: Case['operation']) => {
       const { steps, exitCode, stderr } = await this.#run(operation, identity);
-      expect(exitCode, stderr).toBe(0);
+      expectWithNote(exitCode, stderr).toBe(0);
       return steps;
     };
     const [create] = await Promise.all([
@@ -88,15 +89,18 @@ export class Interruptions {
     try {
       if (operation !== 'create') await up(confined, { identity, directory: this.#folders.old });
       const { isReached, stderr } = await this.#run(operation, identity, interruption);
-      expect(stderr, 'a stack trace').not.toMatch(/^ +at /m);
+      expectWithNote(stderr, 'a stack trace').not.toMatch(/^ +at /m);
       if (remedy.startsWith('up')) await this.#converge(identity, remedy === 'up' ? 'new' : 'old');
       if (remedy !== 'gc alone') await down(confined, identity);
       expect((await gc(confined, { repo: identity.repo, pullRequestState: async () => 'closed' })).problems).toEqual(
         [],
       );
-      expect(await portsOf(this.#own, id), 'ports left').toEqual([]);
+      expectWithNote(await portsOf(this.#own, id), 'ports left').toEqual([]);
       const left = await namespaceOf(this.#own, namespace);
-      expect(left && !left.metadata.deletionTimestamp ? namespace : undefined, 'namespace left').toBeUndefined();
+      expectWithNote(
+        left && !left.metadata.deletionTimestamp ? namespace : undefined,
+        'namespace left',
+      ).toBeUndefined();
       return isReached;
     } finally {
       await down(confined, identity);

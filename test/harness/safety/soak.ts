@@ -11,12 +11,12 @@ import {
   up,
   wake,
 } from '@slipway/core';
-import { expect } from 'vitest';
 import { get, repository } from '../slipway.ts';
 import { server } from './app.ts';
 import { namespaceOf, objectsOf, portsOf } from './holdings.ts';
 import { type Installation, POOL } from './installation.ts';
 import type { Done, Operation, State } from './model.ts';
+import { expectWithNote } from '../../jest/extensions.ts';
 
 /** As many environments as the pool has ports hold one in their odd versions. */
 const hasPort = (pr: number, version: number) => pr <= POOL.to - POOL.from + 1 && version % 2 === 1;
@@ -67,7 +67,7 @@ export async function observe(own: Installation, identity: Required<Pick<Identit
   const { namespace, id } = targetOf(own.confined, identity);
   const [home, ports] = await Promise.all([namespaceOf(own, namespace), portsOf(own, id)]);
   if (!home || home.metadata.deletionTimestamp) {
-    expect(ports, `the ports of ${namespace}`).toEqual([]);
+    expectWithNote(ports, `the ports of ${namespace}`).toEqual([]);
     return null;
   }
   const [objects, web, environment] = await Promise.all([
@@ -83,7 +83,7 @@ export async function observe(own: Installation, identity: Required<Pick<Identit
   const version = Number(/"value":"v(\d)"/.exec(JSON.stringify(web))?.[1]);
   const isAsleep = environment!.status === 'sleeping';
   const isServing = hasPod(identity.pr) && !isAsleep;
-  expect(
+  expectWithNote(
     {
       status: environment!.status,
       extras: objects.filter((name) => name.includes('/only-')),

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { folderWith } from '../../../../test/sources/folder.ts';
 import { targetOf } from '../../kube/names.ts';
@@ -19,7 +19,7 @@ const manifests = {
   },
 };
 
-test.for<[string, Record<string, string | object>, object]>([
+test.each<[string, Record<string, string | object>, object]>([
   [
     'Compose files',
     { 'compose.yml': compose, 'compose.override.yml': {}, 'chart/Chart.yaml': '' },
@@ -45,7 +45,7 @@ test.for<[string, Record<string, string | object>, object]>([
     { Dockerfile: 'FROM node\r\nEXPOSE 3000/tcp\r\n' },
     { engines: { web: { ports: { http: 3000 } } }, expose: { web: { port: 3000 } } },
   ],
-])('a repository with %s gets a config that loads', async ([, files, config]) => {
+])('a repository with %s gets a config that loads', async (_, files, config) => {
   const directory = folderWith(files);
   expect((await init({ directory, action: 'acme/slipway@v1' })).written).toEqual(['slipway.yaml', WORKFLOW]);
   expect(parse(readFileSync(join(directory, 'slipway.yaml'), 'utf8'))).toMatchObject(config);

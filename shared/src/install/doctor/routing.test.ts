@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import type { Cluster } from '../../kube/cluster.ts';
 import { KubeError } from '../../kube/errors.ts';
 import { examineExposure } from './routing.ts';

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import type { Cluster } from '../../kube/cluster.ts';
 import { KubeError } from '../../kube/errors.ts';
 import { type ExposureOptions, resolveExposure } from './resolve.ts';
@@ -137,14 +137,14 @@ const traefikWith = (...args: string[]) => [
   { kind: 'Pod', spec: { containers: [{ args }] } },
 ];
 
-test.for([
+test.each([
   ['Traefik', traefikWith(), 2_000],
   ['a quick Traefik', traefikWith('--providers.providersThrottleDuration=100ms'), 100],
   ['a Traefik that never batches', traefikWith('--providers.providersthrottleduration=0'), 0],
   ['a Traefik that batches twice', traefikWith('--providers.kubernetesingress.throttleDuration=3'), 5_000],
   ['ingress-nginx', nginx, 4_333],
   ['an unknown router', [ingressClass('alb', 'ingress.k8s.aws/alb')], 2_000],
-] as const)('the delay of %s is found', async ([, objects, found]) => {
+] as const)('the delay of %s is found', async (_, objects, found) => {
   expect((await resolve([...objects], { domain })).exposure.routerDelay).toEqual({ found });
 });
 

@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
 import type { Endpoint } from '../../model/environment.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { checkEndpoints } from './check.ts';
 import { exposureSettingsSchema } from '../../config/exposure-settings.ts';
+import { onTestFinished } from '../../../../test/jest/extensions.ts';
 
-const zone = vi.hoisted(() => new Map<string, string>());
-vi.mock('node:dns/promises', () => ({
+const zone = new Map<string, string>();
+jest.unstable_mockModule('node:dns/promises', () => ({
   async lookup(name: string) {
     const address = /^127\./.test(name) ? name : zone.get(name);
     if (!address) throw new Error('ENOTFOUND');
@@ -16,11 +16,13 @@ vi.mock('node:dns/promises', () => ({
   },
 }));
 // Each attempt counts as five seconds.
-vi.mock('./attempts.ts', () => ({
+jest.unstable_mockModule('./attempts.ts', () => ({
   async *attempts() {
     for (let waited = 0; ; waited += 5_000) yield waited;
   },
 }));
+
+const { checkEndpoints } = await import('./check.ts');
 
 const host = 'web-shop.preview.example';
 const traefik = { router: { kind: 'ingress', className: 'traefik', dialect: 'traefik' } };

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { ConflictError, InputError, LimitError } from '../../model/errors.ts';
 import { digest } from '../../kube/names.ts';
 import { allot, type Wish } from './allot.ts';

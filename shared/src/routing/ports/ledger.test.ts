@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { digest } from '../../kube/names.ts';
 import { exposureSettingsSchema } from '../../config/exposure-settings.ts';
 import { type Holding, holdingsOf, occupiedOn, withHoldings } from './ledger.ts';

@@ -1,8 +1,9 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from '@jest/globals';
 import { folderWith } from '../../../../test/sources/folder.ts';
 import { targetOf } from '../../kube/names.ts';
 import { loadSpec } from '../spec.ts';
 import { reference } from '../../config/references.ts';
+import { stubEnv } from '../../../../test/jest/extensions.ts';
 
 const identity = { repo: 'acme/shop', pr: 1 };
 const load = (files: Record<string, string | object>, request = {}) =>
@@ -24,7 +25,7 @@ test('the override file is read without being named', async () => {
 });
 
 test("interpolation sees vars, secrets and .env, and never the runner's variables", async () => {
-  vi.stubEnv('OF_THE_RUNNER', 'private');
+  stubEnv({ OF_THE_RUNNER: 'private' });
   const environment = ['A=$A', 'B=$B', 'C=$C', 'D=$OF_THE_RUNNER', 'OF_THE_RUNNER'];
   const { engines, notes } = await web(
     { environment },
@@ -74,7 +75,7 @@ test('profiles and skip choose the services', async () => {
 });
 
 describe('a published port', () => {
-  test.for([
+  test.each([
     ['site', 'nginx:1', '8080:80', true],
     ['app', 'acme/shop', '3000:3000', true],
     ['vote', 'acme/vote', '5000:80', true],
@@ -88,7 +89,7 @@ describe('a published port', () => {
     ['app', 'rabbitmq:4-management', '8080:15672', false],
     ['proxy', 'traefik:3', '8080:8080', false],
     ['admin', 'nginx', '80:80', false],
-  ] as const)('of %s (%s, %s) is exposed: %s', async ([name, image, port, isExposed]) => {
+  ] as const)('of %s (%s, %s) is exposed: %s', async (name, image, port, isExposed) => {
     const { expose, notes } = await project({ [name]: { image, ports: [port] } });
     expect(name in expose).toBe(isExposed);
     expect(notes.join()).toContain(isExposed ? 'is exposed' : 'is not exposed');
@@ -159,7 +160,7 @@ test('a limit reserves no more than Compose would', async () => {
   });
 });
 
-test.for<[object, string]>([
+test.each<[object, string]>([
   [{ volumes: ['/var/run/docker.sock:/var/run/docker.sock'] }, 'mounts the Docker socket'],
   [{ volumes: ['/srv/data:/data'] }, 'mounts /srv/data of the host'],
   [{ volumes: ['./app.conf:/etc/app.conf'] }, 'not in the repository'],
@@ -178,7 +179,7 @@ test.for<[object, string]>([
   [{ env_file: '.env' }, 'not in the repository'],
   [{ image: '${TAG:?pick one}' }, 'TAG needs a value (pick one)'],
   [{ image: '${KEY}' }, "can't use secrets.KEY"],
-])('%j is refused with its place and reason', async ([service, reason]) => {
+])('%j is refused with its place and reason', async (service, reason) => {
   const { message } = await web(service, {}, { secrets: { KEY: 'hidden' } }).then(
     () => new Error('loaded'),
     (error: Error) => error,
@@ -187,7 +188,7 @@ test.for<[object, string]>([
   expect(message).toMatch(/^compose\.yaml:\d+: /);
 });
 
-test.for<object>([
+test.each<object>([
   { ulimits: { nofile: 1 } },
   { sysctls: { a: 1 } },
   { init: true },

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { targetOf } from '../../kube/names.ts';
 import { builtInResource } from '../../kube/resources.ts';
 import { fitObjects } from './fit.ts';
@@ -95,7 +95,7 @@ test('a custom resource passes where the installation allows its kind', async ()
   expect(objects).toMatchObject([{ metadata: { namespace: target.namespace }, spec: { size: 1 } }]);
 });
 
-test.for<[string, object]>([
+test.each<[string, object]>([
   ['--allow-cluster-kind ClusterRole', object(RBAC, 'ClusterRole')],
   ['--allow-kind Widget', object('example.com/v1', 'Widget')],
   ['does not serve', object('example.com/v1', 'Gadget')],
@@ -104,6 +104,6 @@ test.for<[string, object]>([
   ['sets hostNetwork', pod({ hostNetwork: true })],
   ["mounts the node's /data", pod({ volumes: [{ hostPath: { path: '/data' } }] })],
   ['privileged', pod({}, { securityContext: { privileged: true } })],
-])('a refusal names the file and says: %s', async ([reason, refused]) => {
+])('a refusal names the file and says: %s', async (reason, refused) => {
   await expect(fit([refused])).rejects.toThrow(new RegExp(`^app\\.yaml:3: .*${reason}`));
 });

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { orderHooks } from './hooks.ts';
 
 function step(kind: string, name: string, hook?: string, weight = '0') {

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test } from '@jest/globals';
 import { Vault } from '../../state/vault.ts';
 import { keepRandomValues } from './random.ts';
 
