@@ -54,6 +54,12 @@ export default defineConfig(
     plugins: { 'react-hooks': reactHooks },
     rules: { 'react-hooks/rules-of-hooks': 'error', 'react-hooks/exhaustive-deps': 'error' },
   },
+  {
+    files: ['shared/src/model/**'],
+    ignores: tests,
+    // model/ is pure and also runs in a browser. .dependency-cruiser.js checks its imports.
+    rules: { 'no-restricted-globals': ['error', 'process', 'Buffer', 'fetch', 'setTimeout', 'setInterval'] },
+  },
   forbid('shared', {
     group: [...Object.values(FRONT_ENDS).flat(), '@backstage/*', '@slipway/*', '**/{action,cli,backstage-*}/src/**'],
     message: 'The core imports nothing from a front end.',

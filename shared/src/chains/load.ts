@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { InputError } from '../model/errors.ts';
 import type { PlannedObject } from '../config/context.ts';
-import type { Checkout } from '../config/checkout.ts';
+import { type Checkout, resolvePath } from '../config/checkout.ts';
 import { fromAppNetConfig, isAppNetConfig } from './appnet-config.ts';
 import { type Backend, type Chain, type Element, refusal, type Side, type Site, within } from './chain.ts';
 import { loadElement, type ReadFile } from './load-element.ts';
@@ -130,7 +130,7 @@ function backendsOf(written: DeclaredChain['backend'] = [], site: Site): Backend
 /** A path starts at the file that names it. In an AppNetConfig it may also start at the root, or on another machine. */
 async function findFile(named: string, { where, path: at, keys }: Site, checkout: Checkout): Promise<string> {
   const folder = path.posix.dirname(where(at).file);
-  const plain = path.posix.isAbsolute(named) ? named : path.posix.join(folder, named);
+  const plain = resolvePath(folder, named);
   if (!keys) return plain;
   const parts = named.replace(FOREIGN_ROOT, '').split('/');
   const ends = FOREIGN_ROOT.test(named) ? parts.map((_, index) => parts.slice(index).join('/')) : [named];

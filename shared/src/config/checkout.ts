@@ -15,6 +15,14 @@ export interface Entry {
 }
 
 /**
+ * Where a path leads that a file in `folder` names. Both `folder` and the result are relative to the checkout. An
+ * absolute path stays as written, so that `Checkout` refuses it in the user's own words.
+ */
+export function resolvePath(folder: string, written: string): string {
+  return path.posix.isAbsolute(written) ? written : path.posix.join(folder, written);
+}
+
+/**
  * A repository's files. They are untrusted, so no path or link leads outside the root. Paths are relative to the
  * root; `from` is the place that named the path, for errors.
  */

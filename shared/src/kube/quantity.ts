@@ -1,6 +1,5 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { findSuffix, quantityToScalar } from '@kubernetes/client-node/dist/util.js';
-import type { Settings } from '../config/settings.ts';
 
 export interface Amounts {
   cpu: number;
@@ -19,7 +18,7 @@ export function amountOf(quantity: string | number | undefined): number {
 }
 
 /** What the scheduler reserves for a pod. */
-export function requestsOf(pod: V1PodSpec, defaults: Settings['requests']): Amounts {
+export function requestsOf(pod: V1PodSpec, defaults: Record<keyof Amounts, string>): Amounts {
   const inits = pod.initContainers ?? [];
   const running = [...(pod.containers ?? []), ...inits.filter(({ restartPolicy }) => restartPolicy === 'Always')];
   const total = (resource: keyof Amounts): number => {

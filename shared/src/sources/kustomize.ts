@@ -7,6 +7,7 @@ import { KUSTOMIZATIONS, parseObjects } from './manifests.ts';
 import { Stage } from './program.ts';
 import { checkRemote } from './remotes.ts';
 import type { Rendering } from './rendering.ts';
+import { resolvePath } from '../config/checkout.ts';
 
 const MAX_FOLDERS = 200;
 const ORIGIN = 'config.kubernetes.io/origin';
@@ -146,7 +147,7 @@ class Copier {
         throw new InputError({ ...from, message: `${written} leads outside the repository.` });
       return entry;
     }
-    let file = path.posix.isAbsolute(written) ? written : path.posix.join(folder, written);
+    let file = resolvePath(folder, written);
     if (path.posix.isAbsolute(file) || /^\.\.(\/|$)/.test(file))
       throw new InputError({ ...from, message: `${written} leads outside the repository.` });
     if (!(await checkout.entry(file, from)).isFolder) {

@@ -1,4 +1,3 @@
-import path from 'node:path';
 import type { KubeClient } from '../kube/client.ts';
 import type { PlanContext, PlannedObject } from '../config/context.ts';
 import type { Spec, SpecRequest } from '../config/spec.ts';
@@ -8,6 +7,7 @@ import { capabilityFlags } from './helm/capabilities.ts';
 import { readManifests } from './manifests.ts';
 import type { Rendering } from './rendering.ts';
 import type { Source } from '../config/sources.ts';
+import { resolvePath } from '../config/checkout.ts';
 
 /** The objects of the manifests, overlays and charts, made fit for a preview. */
 export type RenderSources = (context: PlanContext) => Promise<{ objects: PlannedObject[]; notes: string[] }>;
@@ -49,7 +49,7 @@ async function render({ helm, kustomize, manifests = [] }: Source, rendering: Re
     spec: { checkout, folder },
     from,
   } = rendering;
-  const locate = (file: string): string => (path.posix.isAbsolute(file) ? file : path.posix.join(folder, file));
+  const locate = (file: string): string => resolvePath(folder, file);
   if (helm) return (await import('./helm/render.ts')).renderChart(helm, rendering);
   if (kustomize) return (await import('./kustomize.ts')).renderKustomization(locate(kustomize), rendering);
   const steps: PlannedObject[] = [];

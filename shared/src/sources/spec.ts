@@ -2,7 +2,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { InputError } from '../model/errors.ts';
 import type { Target } from '../kube/names.ts';
-import { Checkout } from '../config/checkout.ts';
+import { Checkout, resolvePath } from '../config/checkout.ts';
 import { type Config, configSchema } from '../config/config.ts';
 import { type ConfigDocument, readDocument } from '../config/document.ts';
 import type { Engine, EngineConfig, Mount } from '../config/engine.ts';
@@ -77,11 +77,7 @@ async function readFiles(
   const mounts = Object.entries(engine.files).map(
     async ([target, { from, content = '', executable }]): Promise<[string, Mount]> => {
       if (from === undefined) return [target, { content, executable: executable ?? false }];
-      const mount = await readMount(
-        checkout,
-        path.posix.isAbsolute(from) ? from : path.posix.join(folder, from),
-        where(['engines', name, 'files', target]),
-      );
+      const mount = await readMount(checkout, resolvePath(folder, from), where(['engines', name, 'files', target]));
       if (executable !== undefined)
         for (const file of 'folder' in mount ? Object.values(mount.folder) : [mount]) file.executable = executable;
       return [target, mount];

@@ -1,4 +1,3 @@
-import path from 'node:path';
 import { InputError, type SourcePosition } from '../../model/errors.ts';
 import { exposeSchema } from '../../config/expose.ts';
 import { slugOf } from '../../kube/names.ts';
@@ -17,6 +16,7 @@ import { selectServices } from './selection.ts';
 import type { Port } from './short-syntax.ts';
 import { refusal, type Translation } from './translation.ts';
 import type { Values } from './variables.ts';
+import { resolvePath } from '../../config/checkout.ts';
 
 /** The Spec, with a Compose project's services added as engines. */
 export async function addCompose(
@@ -27,7 +27,7 @@ export async function addCompose(
 ): Promise<Spec> {
   const { checkout } = spec;
   const reader = new ProjectReader(checkout);
-  const locate = (file: string): string => (path.posix.isAbsolute(file) ? file : path.posix.join(spec.folder, file));
+  const locate = (file: string): string => resolvePath(spec.folder, file);
   const files = await filesOf(spec, source.compose!.map(locate), from);
   const name = slugOf(request.identity.repo.split('/').at(-1)!, 60);
   const { project, values } = await reader.read({

@@ -10,6 +10,7 @@ import type { Stage } from '../program.ts';
 import { checkRemote } from '../remotes.ts';
 import type { Rendering } from '../rendering.ts';
 import type { HelmSource } from '../../config/sources.ts';
+import { resolvePath } from '../../config/checkout.ts';
 
 const MAX_DEPTH = 8;
 const LOOPBACK = /^oci:\/\/(localhost|127\.0\.0\.1)[:/]/;
@@ -100,13 +101,7 @@ async function copyChart(
     const charts = path.join(to, 'charts');
     if (repository.startsWith('file://')) {
       const written = repository.slice('file://'.length);
-      await copyChart(
-        path.posix.isAbsolute(written) ? written : path.posix.join(folder, written),
-        path.join(charts, name),
-        stage,
-        rendering,
-        depth + 1,
-      );
+      await copyChart(resolvePath(folder, written), path.join(charts, name), stage, rendering, depth + 1);
       continue;
     }
     const pins = locked?.filter((one) => one.name === name) ?? [];

@@ -1,9 +1,9 @@
-import path from 'node:path';
 import { isSecretReference, replaceReferences } from '../../config/references.ts';
 import { isMapping, readDocuments } from '../documents.ts';
 import type { Stage } from '../program.ts';
 import type { Rendering } from '../rendering.ts';
 import type { HelmSource } from '../../config/sources.ts';
+import { resolvePath } from '../../config/checkout.ts';
 
 /** Helm's flags for `values` and `set`. Every value travels in a file, since any process can read another's arguments. */
 export async function valueFlags(
@@ -28,7 +28,7 @@ export async function valueFlags(
       flags.push(`--values=${await stored(asJson(entry))}`);
       continue;
     }
-    const file = path.posix.isAbsolute(entry) ? entry : path.posix.join(spec.folder, entry);
+    const file = resolvePath(spec.folder, entry);
     const text = await spec.checkout.text(file, from);
     // For its errors and limits, which name the repository's file.
     readDocuments(text, file, 'kubectl');
