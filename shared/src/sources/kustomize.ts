@@ -4,7 +4,7 @@ import { InputError, type SourcePosition } from '../model/errors.ts';
 import type { PlannedObject } from '../config/context.ts';
 import { isMapping, readDocuments } from './documents.ts';
 import { KUSTOMIZATIONS, parseObjects } from './manifests.ts';
-import { Stage } from './program.ts';
+import { Workspace } from './workspace.ts';
 import { checkRemote } from './remotes.ts';
 import type { Rendering } from './rendering.ts';
 import { resolvePath } from '../config/checkout.ts';
@@ -28,9 +28,9 @@ const ROLES: [RegExp, Role][] = [
 ];
 
 export function renderKustomization(folder: string, rendering: Rendering): Promise<PlannedObject[]> {
-  return Stage.use(rendering, async (stage) => {
-    const top = await new Copier(stage, rendering).folder(folder, rendering.from, true);
-    const output = await stage.run('kustomize', ['build', path.join(stage.root, 'repository', top)]);
+  return Workspace.use(rendering, async (workspace) => {
+    const top = await new Copier(workspace, rendering).folder(folder, rendering.from, true);
+    const output = await workspace.run('kustomize', ['build', path.join(workspace.root, 'repository', top)]);
     return parseObjects(output, top).map(({ object }) => {
       const { [ORIGIN]: noted = '', ...annotations } = object.metadata.annotations ?? {};
       const origin = parse(noted) as { path?: string; configuredIn?: string; repo?: string } | null;
@@ -46,14 +46,14 @@ export function renderKustomization(folder: string, rendering: Rendering): Promi
  * follows exactly the paths that were checked.
  */
 class Copier {
-  readonly #stage: Stage;
+  readonly #workspace: Workspace;
   readonly #rendering: Rendering;
   readonly #folders = new Set<string>();
   readonly #isConfig = new Map<string, boolean>();
   readonly #budget = { weight: 0 };
 
-  constructor(stage: Stage, rendering: Rendering) {
-    this.#stage = stage;
+  constructor(workspace: Workspace, rendering: Rendering) {
+    this.#workspace = workspace;
     this.#rendering = rendering;
   }
 
@@ -92,7 +92,7 @@ class Copier {
       throw new InputError({ ...from, message: `${file} is used both as Kustomize's own config and as content.` });
     }
     this.#isConfig.set(file, isConfig);
-    await this.#stage.write(path.join('repository', file), content);
+    await this.#workspace.write(path.join('repository', file), content);
   }
 
   async #configs(text: string, file: string, folder: string): Promise<unknown[]> {

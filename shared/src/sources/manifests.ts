@@ -29,11 +29,11 @@ export async function readManifests(
   if (files.reduce((total, { size }) => total + size, 0) > MAX_TOTAL_BYTES) {
     throw new InputError({ ...from, message: `${source} is larger than the limit of 16 MiB.` });
   }
-  const steps: PlannedObject[] = [];
+  const objects: PlannedObject[] = [];
   const budget = { weight: 0 };
-  for (const { file } of files) steps.push(...parseObjects(await checkout.text(file, from), file, budget));
-  if (!steps.length) throw new InputError({ ...from, message: `${source} holds no Kubernetes objects.` });
-  return steps;
+  for (const { file } of files) objects.push(...parseObjects(await checkout.text(file, from), file, budget));
+  if (!objects.length) throw new InputError({ ...from, message: `${source} holds no Kubernetes objects.` });
+  return objects;
 }
 
 /** The objects in a text, with each `List` taken apart. */

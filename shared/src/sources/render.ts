@@ -1,8 +1,8 @@
 import type { KubeClient } from '../kube/client.ts';
 import type { PlanContext, PlannedObject } from '../config/context.ts';
 import type { Spec, SpecRequest } from '../config/spec.ts';
-import { fitObjects } from './fit/fit.ts';
-import { nameOf } from './fit/verdict.ts';
+import { adaptObjects } from './adapt/adapt.ts';
+import { nameOf } from './adapt/report.ts';
 import { capabilityFlags } from './helm/capabilities.ts';
 import { readManifests } from './manifests.ts';
 import type { Rendering } from './rendering.ts';
@@ -40,8 +40,8 @@ async function renderAll(given: Omit<Rendering, 'from' | 'secrets' | 'note'>): R
       else steps.push(step);
     }
   }
-  const fitted = await fitObjects(steps, secrets, context, client);
-  return { objects: fitted.objects, notes: [...notes, ...fitted.notes] };
+  const adapted = await adaptObjects(steps, secrets, context, client);
+  return { objects: adapted.objects, notes: [...notes, ...adapted.notes] };
 }
 
 async function render({ helm, kustomize, manifests = [] }: Source, rendering: Rendering): Promise<PlannedObject[]> {

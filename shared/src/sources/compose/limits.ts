@@ -1,4 +1,4 @@
-import { isAllowedCapability, SHARED_NODES } from '../baseline.ts';
+import { isAllowedCapability, SHARED_NODES } from '../pod-security.ts';
 import { refusal, type Translation } from './translation.ts';
 import { REFUSED_KEYS, UNUSED_KEYS } from './unsupported.ts';
 

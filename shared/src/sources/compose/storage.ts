@@ -4,7 +4,7 @@ import { datastoreOf } from '../../images/datastores.ts';
 import type { Engine } from '../../config/engine.ts';
 import { readMount } from '../../config/mounts.ts';
 import { suggest } from '../../config/problems.ts';
-import { SHARED_NODES } from '../baseline.ts';
+import { SHARED_NODES } from '../pod-security.ts';
 import { isOutside } from './file.ts';
 import { holds, unnest } from './nesting.ts';
 import { mebibytes } from './process.ts';

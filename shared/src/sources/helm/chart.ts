@@ -6,7 +6,7 @@ import { validate } from '../../config/problems.ts';
 import { replaceReferences } from '../../config/references.ts';
 import { text } from '../../config/scalars.ts';
 import { readDocuments } from '../documents.ts';
-import type { Stage } from '../program.ts';
+import type { Workspace } from '../workspace.ts';
 import { checkRemote } from '../remotes.ts';
 import type { Rendering } from '../rendering.ts';
 import type { HelmSource } from '../../config/sources.ts';
@@ -33,31 +33,31 @@ interface Remote {
   version?: string;
 }
 
-/** Puts a chart on the stage with its dependencies, so that rendering it needs no network. */
-export async function stageChart(source: HelmSource, stage: Stage, rendering: Rendering): Promise<Chart> {
+/** Puts a chart on the workspace with its dependencies, so that rendering it needs no network. */
+export async function stageChart(source: HelmSource, workspace: Workspace, rendering: Rendering): Promise<Chart> {
   const {
     spec: { checkout, folder: base },
     from,
   } = rendering;
   if (source.repo ?? source.chart.includes('://')) {
     const name = path.posix.basename(source.chart).replace(/[:@].*|(-v?\d[^/]*)?\.tgz$/, '');
-    await pull(source, 'pulled', stage, rendering, from);
-    const [archive = ''] = await readdir(path.join(stage.root, 'pulled'));
-    return { location: path.join(stage.root, 'pulled', archive), name };
+    await pull(source, 'pulled', workspace, rendering, from);
+    const [archive = ''] = await readdir(path.join(workspace.root, 'pulled'));
+    return { location: path.join(workspace.root, 'pulled', archive), name };
   }
   const local = path.posix.isAbsolute(source.chart) ? source.chart : path.posix.join(base, source.chart);
   if (!(await checkout.entry(local, from)).isFolder) {
     const name = path.posix.basename(local).replace(/(-v?\d.*)?\.(tgz|tar\.gz)$/, '');
-    return { location: await stage.write('chart.tgz', await checkout.bytes(local, from)), name };
+    return { location: await workspace.write('chart.tgz', await checkout.bytes(local, from)), name };
   }
-  const name = await copyChart(local, 'chart', stage, rendering, 0);
-  return { location: path.join(stage.root, 'chart'), name, folder: local };
+  const name = await copyChart(local, 'chart', workspace, rendering, 0);
+  return { location: path.join(workspace.root, 'chart'), name, folder: local };
 }
 
 async function copyChart(
   folder: string,
   to: string,
-  stage: Stage,
+  workspace: Workspace,
   rendering: Rendering,
   depth: number,
 ): Promise<string> {
@@ -85,7 +85,7 @@ async function copyChart(
     throw new InputError({ ...from, message: `${folder} is not a chart: it has no Chart.yaml with a name.` });
   const files = (await checkout.walk(folder, from)).map(({ file }) => path.posix.relative(folder, file));
   for (const file of files)
-    await stage.write(path.join(to, file), await checkout.bytes(path.posix.join(folder, file), from));
+    await workspace.write(path.join(to, file), await checkout.bytes(path.posix.join(folder, file), from));
 
   const { dependencies, at } = chart.dependencies ? chart : await read('requirements.yaml');
   const { dependencies: locked } = await read(chart.dependencies ? 'Chart.lock' : 'requirements.lock');
@@ -101,7 +101,7 @@ async function copyChart(
     const charts = path.join(to, 'charts');
     if (repository.startsWith('file://')) {
       const written = repository.slice('file://'.length);
-      await copyChart(resolvePath(folder, written), path.join(charts, name), stage, rendering, depth + 1);
+      await copyChart(resolvePath(folder, written), path.join(charts, name), workspace, rendering, depth + 1);
       continue;
     }
     const pins = locked?.filter((one) => one.name === name) ?? [];
@@ -109,7 +109,7 @@ async function copyChart(
     const remote = /^https?:/.test(repository)
       ? { chart: name, repo: repository }
       : { chart: `${repository.replace(/^(@|alias:)|\/$/g, '')}/${name}` };
-    await pull({ ...remote, version: pinned }, charts, stage, rendering, at);
+    await pull({ ...remote, version: pinned }, charts, workspace, rendering, at);
   }
   return chart.name;
 }
@@ -117,7 +117,7 @@ async function copyChart(
 async function pull(
   { chart, repo, version }: Remote,
   to: string,
-  stage: Stage,
+  workspace: Workspace,
   rendering: Rendering,
   from: SourcePosition,
 ): Promise<void> {
@@ -134,15 +134,17 @@ async function pull(
   const auth =
     login && Buffer.from(replaceReferences(`${login.username}:${login.password}`, context.valueOf)).toString('base64');
   // Helm wants the folder to exist.
-  await stage.folder(to);
-  await stage.run('helm', [
+  await workspace.folder(to);
+  await workspace.run('helm', [
     'pull',
     `--destination=${to}`,
     ...(repo ? [`--repo=${repo}`] : []),
     ...(version ? [`--version=${version}`] : []),
     ...(LOOPBACK.test(chart) ? ['--plain-http'] : []),
     ...(auth
-      ? [`--registry-config=${await stage.write('registry.json', JSON.stringify({ auths: { [host!]: { auth } } }))}`]
+      ? [
+          `--registry-config=${await workspace.write('registry.json', JSON.stringify({ auths: { [host!]: { auth } } }))}`,
+        ]
       : []),
     '--',
     chart,

@@ -4,7 +4,7 @@ import { slugOf } from '../../kube/names.ts';
 import type { PlannedObject } from '../../config/context.ts';
 import { sign } from '../../config/sign.ts';
 import { parseObjects } from '../manifests.ts';
-import { Stage } from '../program.ts';
+import { Workspace } from '../workspace.ts';
 import type { Rendering } from '../rendering.ts';
 import type { HelmSource } from '../../config/sources.ts';
 import { type Chart, stageChart } from './chart.ts';
@@ -14,8 +14,8 @@ import { valueFlags } from './values.ts';
 
 export function renderChart(source: HelmSource, rendering: Rendering): Promise<PlannedObject[]> {
   const { spec, context, capabilities, secrets, note } = rendering;
-  return Stage.use(rendering, async (stage) => {
-    const chart = await stageChart(source, stage, rendering);
+  return Workspace.use(rendering, async (workspace) => {
+    const chart = await stageChart(source, workspace, rendering);
     const release = source.release ?? slugOf(chart.name, 50);
     // Always as an install: on an upgrade, many charts look their password up in the cluster, and fail without it.
     const args = [
@@ -24,11 +24,11 @@ export function renderChart(source: HelmSource, rendering: Rendering): Promise<P
       '--include-crds',
       // A schema's $ref can name any file or address.
       '--skip-schema-validation',
-      ...(await valueFlags(source, stage, rendering)),
+      ...(await valueFlags(source, workspace, rendering)),
       ...(await capabilities),
       ...['--', release, chart.location],
     ];
-    const render = async (): Promise<PlannedObject[]> => objectsIn(await stage.run('helm', args), chart);
+    const render = async (): Promise<PlannedObject[]> => objectsIn(await workspace.run('helm', args), chart);
     const [steps, again] = await Promise.all([render(), render()]);
     const isTest = ({ object }: PlannedObject): boolean =>
       eventsOf(object).length > 0 && eventsOf(object).every((event) => event.startsWith('test'));

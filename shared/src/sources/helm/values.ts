@@ -1,6 +1,6 @@
 import { isSecretReference, replaceReferences } from '../../config/references.ts';
 import { isMapping, readDocuments } from '../documents.ts';
-import type { Stage } from '../program.ts';
+import type { Workspace } from '../workspace.ts';
 import type { Rendering } from '../rendering.ts';
 import type { HelmSource } from '../../config/sources.ts';
 import { resolvePath } from '../../config/checkout.ts';
@@ -8,7 +8,7 @@ import { resolvePath } from '../../config/checkout.ts';
 /** Helm's flags for `values` and `set`. Every value travels in a file, since any process can read another's arguments. */
 export async function valueFlags(
   { values, set }: HelmSource,
-  stage: Stage,
+  workspace: Workspace,
   { spec, context, from, secrets }: Rendering,
 ): Promise<string[]> {
   const resolve = (text: string): string =>
@@ -22,7 +22,7 @@ export async function valueFlags(
 
   const flags: string[] = [];
   const stored = (content: string): Promise<string> =>
-    stage.write(`values/${flags.length}`, content).then(() => `values/${flags.length}`);
+    workspace.write(`values/${flags.length}`, content).then(() => `values/${flags.length}`);
   for (const entry of values) {
     if (typeof entry !== 'string') {
       flags.push(`--values=${await stored(asJson(entry))}`);

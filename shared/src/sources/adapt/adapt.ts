@@ -1,18 +1,18 @@
 import { InputError, type Problem } from '../../model/errors.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { PlanContext, PlannedObject } from '../../config/context.ts';
-import { fitBindings } from './bindings.ts';
-import { fitFields } from './fields.ts';
+import { adaptBindings } from './bindings.ts';
+import { adaptFields } from './fields.ts';
 import { admitKind, isServedDefinition } from './kinds.ts';
 import { followServices } from './namespaces.ts';
 import { reasonToOmit } from './omissions.ts';
 import { confineSecrets } from './secrets.ts';
-import { nameOf, type Note } from './verdict.ts';
+import { nameOf, type Note } from './report.ts';
 
 const MAX_PROBLEMS = 20;
 
 /** Makes objects that were written for a cluster of their own fit to share one. The notes tell each change. */
-export async function fitObjects(
+export async function adaptObjects(
   given: PlannedObject[],
   secrets: Set<string>,
   { target, settings }: Pick<PlanContext, 'target' | 'settings'>,
@@ -41,14 +41,14 @@ export async function fitObjects(
       const isNamespaced = await admitKind(step, client, settings);
       if (isNamespaced && metadata.namespace && metadata.namespace !== target.namespace) left.add(metadata.namespace);
       metadata.namespace = isNamespaced ? target.namespace : undefined;
-      fitFields(step, note);
+      adaptFields(step, note);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       problems.push(...error.problems);
     }
   }
   if (problems.length) throw new InputError(problems);
-  fitBindings(steps, target, note);
+  adaptBindings(steps, target, note);
   const moves = [...left].map((namespace) => `The objects of the namespace ${namespace} move into the environment's.`);
   return { objects: steps, notes: [...moves, ...notes] };
 }

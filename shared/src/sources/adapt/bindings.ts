@@ -4,10 +4,10 @@ import { type KubeObject, keyOf, type Raw } from '../../kube/object.ts';
 import { isType, TYPES } from '../../kube/resources.ts';
 import type { PlannedObject } from '../../config/context.ts';
 import { unsafeRight } from '../../plan/rights.ts';
-import { type Note, refusal } from './verdict.ts';
+import { type Note, refusal } from './report.ts';
 
 /** Lets bindings give only the sources' own roles, to the environment's own accounts, under names that no other preview has. */
-export function fitBindings(steps: PlannedObject[], { id, namespace }: Target, note: Note): void {
+export function adaptBindings(steps: PlannedObject[], { id, namespace }: Target, note: Note): void {
   const byKey = new Map(steps.map(({ object }) => [keyOf(object), object]));
   const isClusterWide = (object: KubeObject): boolean =>
     isType(object, TYPES.clusterRole) || isType(object, TYPES.clusterRoleBinding);

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { targetOf } from '../../kube/names.ts';
 import { builtInResource } from '../../kube/resources.ts';
-import { fitObjects } from './fit.ts';
+import { adaptObjects } from './adapt.ts';
 
 const RBAC = 'rbac.authorization.k8s.io/v1';
 const target = targetOf({ systemNamespace: 'slipway-system' }, { repo: 'acme/shop', pr: 1 });
@@ -18,10 +18,10 @@ const object = (apiVersion: string, kind: string, rest = {}) => ({
 const pod = (spec: object, container = {}) =>
   object('v1', 'Pod', { spec: { containers: [{ name: 'a', ...container }], ...spec } });
 
-async function fit(objects: object[], allowed = {}) {
+async function adapt(objects: object[], allowed = {}) {
   const settings = { clusterKinds: [], customKinds: [], ...allowed };
   const steps = objects.map((one) => ({ object: one as never, origin: { file: 'app.yaml', line: 3 } }));
-  const result = await fitObjects(steps, new Set(), { target, settings } as never, client as never);
+  const result = await adaptObjects(steps, new Set(), { target, settings } as never, client as never);
   return { objects: result.objects.map((step) => step.object), notes: result.notes.join('\n') };
 }
 
@@ -32,7 +32,7 @@ test('nothing fixed is left to collide with another preview, and each change is 
     clusterIP: '192.0.2.7',
     ports: [{ port: 80, nodePort: 30080 }],
   };
-  const { objects, notes } = await fit([
+  const { objects, notes } = await adapt([
     object('v1', 'Service', { spec }),
     pod({}, { ports: [{ containerPort: 80, hostPort: 80 }] }),
     object('networking.k8s.io/v1', 'Ingress'),
@@ -56,7 +56,7 @@ test("an address of the source's own Service leads to the preview's copy", async
     site: 'https://a.prod.example.com',
     file: 'a.prod',
   };
-  const { objects } = await fit([
+  const { objects } = await adapt([
     object('v1', 'Service', { spec: {} }),
     object('v1', 'ConfigMap', { data: { ...data } }),
   ]);
@@ -70,7 +70,7 @@ test("an address of the source's own Service leads to the preview's copy", async
 });
 
 test("a NetworkPolicy can't open the namespace", async () => {
-  const { objects } = await fit([
+  const { objects } = await adapt([
     object('networking.k8s.io/v1', 'NetworkPolicy', { spec: { ingress: [{}], egress: [] } }),
   ]);
   expect(objects[0].spec).toEqual({ egress: [] });
@@ -82,14 +82,14 @@ test("an allowed ClusterRole gets a name of the preview's own, and is granted on
     { kind: 'Group', name: 'everyone' },
   ];
   const binding = object(RBAC, 'ClusterRoleBinding', { roleRef: { kind: 'ClusterRole', name: 'a' }, subjects });
-  const { objects } = await fit([object(RBAC, 'ClusterRole'), binding], { clusterKinds: ['ClusterRole'] });
+  const { objects } = await adapt([object(RBAC, 'ClusterRole'), binding], { clusterKinds: ['ClusterRole'] });
   expect(objects[0].metadata).toEqual({ name: expect.stringContaining(target.namespace) });
   expect(objects[1].roleRef.name).toBe(objects[0].metadata.name);
   expect(objects[1].subjects).toEqual([{ kind: 'ServiceAccount', name: 'a', namespace: target.namespace }]);
 });
 
 test('a custom resource passes where the installation allows its kind', async () => {
-  const { objects } = await fit([object('example.com/v1', 'Widget', { spec: { size: 1 } })], {
+  const { objects } = await adapt([object('example.com/v1', 'Widget', { spec: { size: 1 } })], {
     customKinds: ['Widget'],
   });
   expect(objects).toMatchObject([{ metadata: { namespace: target.namespace }, spec: { size: 1 } }]);
@@ -105,5 +105,5 @@ test.each<[string, object]>([
   ["mounts the node's /data", pod({ volumes: [{ hostPath: { path: '/data' } }] })],
   ['privileged', pod({}, { securityContext: { privileged: true } })],
 ])('a refusal names the file and says: %s', async (reason, refused) => {
-  await expect(fit([refused])).rejects.toThrow(new RegExp(`^app\\.yaml:3: .*${reason}`));
+  await expect(adapt([refused])).rejects.toThrow(new RegExp(`^app\\.yaml:3: .*${reason}`));
 });

@@ -7,7 +7,7 @@ import type { RunProgram } from '../config/spec.ts';
 import type { Rendering } from './rendering.ts';
 
 const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
-const MAX_STAGED_BYTES = 64 * 1024 * 1024;
+const MAX_COPIED_BYTES = 64 * 1024 * 1024;
 const MAX_SECONDS = 120;
 
 const ALWAYS_PASSED = /^(PATH|SystemRoot|SSL_CERT_(FILE|DIR)|(HTTPS?|NO|ALL)_PROXY)$/i;
@@ -26,7 +26,7 @@ const runAsChild: RunProgram = (program, args, { cwd, env, input, signal }) =>
   });
 
 /** A private folder that holds checked copies of what a program may read. The program never sees the checkout. */
-export class Stage {
+export class Workspace {
   readonly root: string;
   readonly #rendering: Rendering;
   #bytes = 0;
@@ -36,10 +36,10 @@ export class Stage {
     this.#rendering = rendering;
   }
 
-  static async use<T>(rendering: Rendering, work: (stage: Stage) => Promise<T>): Promise<T> {
+  static async use<T>(rendering: Rendering, work: (workspace: Workspace) => Promise<T>): Promise<T> {
     const root = await mkdtemp(path.join(tmpdir(), 'slipway-'));
     try {
-      return await work(new Stage(root, rendering));
+      return await work(new Workspace(root, rendering));
     } finally {
       await rm(root, { recursive: true, force: true, maxRetries: 3 });
     }
@@ -52,7 +52,7 @@ export class Stage {
   /** Returns the absolute path. */
   async write(file: string, content: string | Uint8Array): Promise<string> {
     this.#bytes += content.length;
-    if (this.#bytes > MAX_STAGED_BYTES)
+    if (this.#bytes > MAX_COPIED_BYTES)
       throw new InputError({
         ...this.#rendering.from,
         message: "This source's files are larger than the limit of 64 MiB.",

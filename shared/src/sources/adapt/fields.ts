@@ -3,8 +3,8 @@ import type { KubeObject } from '../../kube/object.ts';
 import { isType, TYPES } from '../../kube/resources.ts';
 import type { PlannedObject } from '../../config/context.ts';
 import { containersOf, templateOf } from '../../kube/workloads.ts';
-import { demandOnNode, SHARED_NODES } from '../baseline.ts';
-import { type Note, refusal } from './verdict.ts';
+import { demandOnNode, SHARED_NODES } from '../pod-security.ts';
+import { type Note, refusal } from './report.ts';
 
 /** What `kubectl get -o yaml` prints beside what was declared. */
 const OF_A_LIVE_OBJECT = [
@@ -35,7 +35,7 @@ function remove(from: object | undefined, keys: string[] | RegExp): string[] {
 }
 
 /** Changes the fields of one object that would collide with another preview's, or reach outside this one. */
-export function fitFields(step: PlannedObject, note: Note): void {
+export function adaptFields(step: PlannedObject, note: Note): void {
   const { object } = step;
   remove(object, ['status']);
   remove(object.metadata, OF_A_LIVE_OBJECT);
@@ -48,10 +48,10 @@ export function fitFields(step: PlannedObject, note: Note): void {
   );
   if (reserved.length) note(object, `loses the label ${reserved[0]}, which is Slipway's own`);
 
-  if (template) fitPod(step, note);
-  else if (isType(object, TYPES.service)) fitService(object, note);
+  if (template) adaptPod(step, note);
+  else if (isType(object, TYPES.service)) adaptService(object, note);
   else if (isType(object, TYPES.networkPolicy)) fitPolicy(object, note);
-  else if (isType(object, TYPES.secret)) fitSecret(object);
+  else if (isType(object, TYPES.secret)) adaptSecret(object);
   else if (
     isType(object, TYPES.volumeClaim) &&
     remove(object.spec as V1PersistentVolumeClaimSpec, ['volumeName', 'selector']).length
@@ -60,7 +60,7 @@ export function fitFields(step: PlannedObject, note: Note): void {
   }
 }
 
-function fitPod(step: PlannedObject, note: Note): void {
+function adaptPod(step: PlannedObject, note: Note): void {
   const pod = templateOf(step.object)!.spec;
   const demand = demandOnNode(pod);
   if (demand) throw refusal(step, `${demand}. ${SHARED_NODES}`);
@@ -76,7 +76,7 @@ function fitPod(step: PlannedObject, note: Note): void {
   }
 }
 
-function fitService(service: KubeObject, note: Note): void {
+function adaptService(service: KubeObject, note: Note): void {
   const spec = service.spec as V1ServiceSpec;
   const isOutside = spec.type === 'NodePort' || spec.type === 'LoadBalancer';
   if (isOutside || spec.externalIPs?.length) {
@@ -103,7 +103,7 @@ function fitPolicy(policy: KubeObject, note: Note): void {
 }
 
 /** A key that is dropped from `stringData` would stay in the cluster. */
-function fitSecret(secret: KubeObject): void {
+function adaptSecret(secret: KubeObject): void {
   const plain = Object.entries((secret.stringData ?? {}) as Record<string, string>);
   const encoded = Object.entries((secret.data ?? {}) as Record<string, string>).map(([key, value]) => [
     key,

@@ -4,7 +4,7 @@ import { groupOf, type KubeObject, type ObjectType, type Raw } from '../../kube/
 import type { Resource } from '../../kube/resources.ts';
 import type { PlannedObject } from '../../config/context.ts';
 import type { Settings } from '../../config/settings.ts';
-import { refusal } from './verdict.ts';
+import { refusal } from './report.ts';
 
 const BUILT_IN =
   'Pod Service Secret ConfigMap ServiceAccount PersistentVolumeClaim Deployment StatefulSet DaemonSet ReplicaSet Job CronJob Role RoleBinding NetworkPolicy Lease'.split(

@@ -1,7 +1,7 @@
 import { isType, TYPES } from '../../kube/resources.ts';
 import type { PlannedObject } from '../../config/context.ts';
 import { replaceTexts } from '../texts.ts';
-import type { Note } from './verdict.ts';
+import type { Note } from './report.ts';
 
 const HOST = /(?<![-\w])([a-z0-9][-a-z0-9]{0,62})\.([a-z0-9][-a-z0-9]{0,62})(?=\.svc\b|:\d)/g;
 

@@ -2,7 +2,7 @@ import { TYPES } from '../../kube/resources.ts';
 import type { PlannedObject } from '../../config/context.ts';
 import { containersOf, podSpecOf } from '../../kube/workloads.ts';
 import { replaceTexts } from '../texts.ts';
-import type { Note } from './verdict.ts';
+import type { Note } from './report.ts';
 
 const MIN_LENGTH = 6;
 
