@@ -1,3 +1,4 @@
 // The entry for code that runs in a browser: nothing here may import a Node module.
 export * from './model/environment.ts';
 export * from './model/portal/index.ts';
+export { isServing } from './model/status.ts';

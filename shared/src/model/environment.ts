@@ -23,6 +23,9 @@ export const STATUSES = ['deploying', 'ready', 'degraded', 'rolled-back', 'faile
 /** `rolled-back` serves the last good revision after a failed update. `degraded` was ready and no longer is. */
 export type Status = (typeof STATUSES)[number];
 
+/** How the last deploy ended. It stays the same through sleep, a wake or a restart. */
+export type DeployOutcome = 'running' | 'succeeded' | 'rolled-back' | 'failed';
+
 export type Protocol = 'http' | 'grpc' | 'tcp' | 'udp';
 
 export interface Endpoint {
