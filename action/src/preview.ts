@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { describeNews, type GitHubCredentials, type Identity, type News, Reporter, targetOf } from '@slipway/core';
+import { renderReport, type GitHubCredentials, type Identity, type Report, Reporter, targetOf } from '@slipway/core';
 import { webUrl } from './event.ts';
 import type { Inputs } from './inputs.ts';
 import { type Outcome, setOutputs, summarise } from './results.ts';
@@ -14,7 +14,7 @@ export interface Preview {
   /** Absent without a token. */
   reporter?: Reporter;
   /** Writes the outputs, the summary, the comment and the deployment. */
-  conclude(outcome: Outcome, news: News): Promise<void>;
+  conclude(outcome: Outcome, report: Report): Promise<void>;
 }
 
 /** A job can use the Action twice, so `runId` is the step's own and not the workflow run's. */
@@ -35,13 +35,14 @@ export function previewOf({ inputs, event, cluster, log }: Step, runId: string =
           ? log.notice(`${message} The token of a fork's or Dependabot's run is read-only. See the run's summary.`)
           : log.warn(message),
     });
-  const conclude = async (outcome: Outcome, news: News): Promise<void> => {
-    setOutputs(outcome, { name, namespace, ...('environment' in news && news.environment) });
-    await Promise.all([summarise(describeNews(news, identity)), reporter?.tell(news)]);
+  const conclude = async (outcome: Outcome, report: Report): Promise<void> => {
+    setOutputs(outcome, { name, namespace, ...('environment' in report && report.environment) });
+    await Promise.all([summarise(renderReport(report, identity)), reporter?.publish(report)]);
   };
   return { identity, name, namespace, runId, reporter, conclude };
 }
 
 export function credentialsOf({ githubToken }: Inputs): GitHubCredentials | undefined {
-  return githubToken ? { token: githubToken, apiUrl: process.env.GITHUB_API_URL } : undefined;
+  const { GITHUB_API_URL: apiUrl, GITHUB_SERVER_URL: serverUrl } = process.env;
+  return githubToken ? { token: githubToken, apiUrl, serverUrl } : undefined;
 }

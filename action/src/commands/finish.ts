@@ -13,7 +13,7 @@ export async function finishCancelled(step: Step): Promise<void> {
   // Without one, the cluster is in order, and only GitHub has yet to hear.
   const environment = aftermath ? aftermath.environment : await lookUp(step, preview);
   if (!aftermath && environment?.status === 'ready' && environment.commit.sha === event.commit.sha) {
-    return preview.conclude('ready', { type: 'standing', environment });
+    return preview.conclude('ready', { type: 'current', environment });
   }
   const consequences = aftermath ? [describeAftermath(aftermath), ...aftermath.leftovers] : [];
   const problem = ['The run was cancelled.', ...consequences].join('\n');

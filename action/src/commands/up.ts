@@ -39,12 +39,12 @@ function deploy(
     via: 'action',
     order: event.at,
     run: runProgram,
-    isWanted: reporter && (async () => (await reporter.readWish(label))?.isWanted ?? true),
+    isWanted: reporter && (async () => (await reporter.checkWanted(label))?.isWanted ?? true),
     onProgress(progress) {
       log.progress(progress);
       if (progress.type !== 'accepted') return;
       // Not awaited: GitHub's round trips pass while the pods start.
-      void reporter?.tell({ type: 'deploying', environment: progress.environment, commit });
+      void reporter?.publish({ type: 'deploying', environment: progress.environment, commit });
     },
   });
 }
@@ -67,7 +67,7 @@ async function report({ log }: Step, preview: Preview, result: UpResult): Promis
     log.info(`  ${name}: ${url}${unchecked ? ` (not checked: ${unchecked})` : ''}`);
   }
   setOutput('platforms', result.platforms.join(','));
-  await preview.conclude('ready', { type: 'standing', environment });
+  await preview.conclude('ready', { type: 'current', environment });
 }
 
 /** `environment` is what is left. */

@@ -9,7 +9,7 @@ import {
   restart,
   RolloutError,
   sleep,
-  tellGitHub,
+  updatePullRequest,
   wake,
 } from '@slipway/core';
 import type { Environment, PortalEnvironment, PortalRoutes } from '@slipway/core/browser';
@@ -31,21 +31,21 @@ type Act<Body> = (cluster: Cluster, name: string, body: Body, operation: Operati
 
 export function changeRoutes({ auditor, gate, fleet, github, background, logger }: Context): Routes {
   /** Keeps the pull request's comment and deployment true. The reply does not wait for GitHub. */
-  function tell(environment: Environment, removed?: string): void {
-    if (!environment.identity.pr || github.isForeign(environment)) return;
+  function updateComment(environment: Environment, removed?: string): void {
+    if (!environment.identity.pr) return;
     void background.run(async () => {
       const warnings = await github
         .credentials(environment.identity.repo)
-        .then((credentials) => (credentials ? tellGitHub(credentials, environment, { removed }) : []))
+        .then((credentials) => (credentials ? updatePullRequest(credentials, environment, { removed }) : []))
         .catch((error: unknown) => [messageOf(error)]);
-      for (const warning of warnings) logger.warn(`Telling GitHub about ${environment.name}: ${warning}`);
+      for (const warning of warnings) logger.warn(`Updating the pull request of ${environment.name}: ${warning}`);
     });
   }
 
   /** Resolves when the change is done or, for one that goes on to wait for pods, when it has been accepted. */
   function begin(name: string, change: (operation: Operation) => Promise<Environment>): Promise<Environment> {
     const { promise, resolve, reject } = Promise.withResolvers<Environment>();
-    // Or else it would happen minutes later, to somebody whom a proxy has told that it failed.
+    // Without a limit, the change could happen minutes after a proxy has told the caller that it timed out.
     const late = new AbortController();
     const busy = new ConflictError(`${name} is busy: a deploy may be running. Try again when that has finished.`);
     const timer = setTimeout(() => late.abort(busy), BEGIN_WITHIN);
@@ -56,12 +56,12 @@ export function changeRoutes({ auditor, gate, fleet, github, background, logger 
       try {
         const changed = await change({ signal: AbortSignal.any([stopping, late.signal]), onProgress });
         resolve(changed);
-        tell(changed);
+        updateComment(changed);
       } catch (error) {
         // The rest of the message can be the application's log, which is for its owners.
         logger.info(`Could not change ${name}: ${messageOf(error).split('\n')[0]}`);
         reject(late.signal.aborted ? busy : error);
-        if (error instanceof RolloutError && error.aftermath.environment) tell(error.aftermath.environment);
+        if (error instanceof RolloutError && error.aftermath.environment) updateComment(error.aftermath.environment);
       }
     });
     return promise.finally(() => clearTimeout(timer));
@@ -120,7 +120,7 @@ export function changeRoutes({ auditor, gate, fleet, github, background, logger 
         const { owned } = await gate.open(request, 'delete');
         // No signal: a shutdown waits for a removal, which is quick, and does not leave half of it.
         await background.run(() => down(fleet.mirror(owned.cluster).cluster, owned.environment.name));
-        tell(owned.environment, 'It was deleted in the portal.');
+        updateComment(owned.environment, 'It was deleted in the portal.');
       });
       response.status(204).end();
     },

@@ -3,6 +3,7 @@ import { InputError, plan, RolloutError, SlipwayError, toYaml, up, type UpReques
 import type { Command } from 'commander';
 import { describeEnvironment } from '../describe.ts';
 import { headCommit, rootOf } from '../git.ts';
+import { updateComment, updateCommentAndRethrow } from '../github.ts';
 import { collect, examples, identityCommand, type IdentityFlags, identityOf, withCluster } from '../options.ts';
 import { withProgress } from '../progress.ts';
 import { printable, printJson } from '../text.ts';
@@ -52,12 +53,13 @@ export function upCommand(): Command {
           (error: unknown) => {
             if (flags.json && error instanceof RolloutError)
               printJson({ status: 'failed', ...error.aftermath.environment, diagnosis: error.diagnosis });
-            throw error;
+            return updateCommentAndRethrow(error);
           },
         );
         if (result.outcome !== 'deployed')
           throw new SlipwayError('The environment was taken down while it was being deployed.');
         const { environment, changes, platforms } = result;
+        await updateComment(environment);
         if (flags.json) return printJson({ ...environment, changes, platforms });
         const counts = Object.entries(changes).flatMap(([what, { length }]) => (length ? `${length} ${what}` : []));
         console.error(counts.length ? `Objects: ${counts.join(', ')}.` : 'No object changed.');

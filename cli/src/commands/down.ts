@@ -1,6 +1,6 @@
 import { down, type DownRequest } from '@slipway/core';
 import type { Command } from 'commander';
-import { tell } from '../github.ts';
+import { updateComment } from '../github.ts';
 import { environmentCommand, examples, type IdentityFlags, refOf, withCluster } from '../options.ts';
 import { withProgress } from '../progress.ts';
 import { printJson } from '../text.ts';
@@ -22,7 +22,7 @@ export function downCommand(): Command {
         );
         if (flags.json) printJson({ name, namespace, status: environment && !wait ? 'terminating' : 'removed' });
         else console.log(environment ? `${name} is down.` : `There is no environment ${name}, so nothing was removed.`);
-        if (environment) await tell(environment, 'It was taken down by hand. A push brings it back.');
+        if (environment) await updateComment(environment, 'It was taken down by hand. A push brings it back.');
       }),
     );
 }

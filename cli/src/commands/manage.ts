@@ -11,7 +11,7 @@ import {
 } from '@slipway/core';
 import type { Command } from 'commander';
 import { describeEnvironment } from '../describe.ts';
-import { tell } from '../github.ts';
+import { updateComment, updateCommentAndRethrow } from '../github.ts';
 import { environmentCommand, examples, type IdentityFlags, refOf, withCluster } from '../options.ts';
 import { withProgress } from '../progress.ts';
 import { printJson } from '../text.ts';
@@ -57,10 +57,10 @@ function command(name: string, description: string, example: string, change: Cha
       withCluster(flags, async (cluster) => {
         const environment = await withProgress((onProgress) =>
           change(cluster, refOf(flags, argument), { timeout: flags.timeout, onProgress }, flags),
-        );
+        ).catch(updateCommentAndRethrow);
         if (flags.json) printJson(environment);
         else console.log(describeEnvironment(environment));
-        await tell(environment);
+        await updateComment(environment);
       }),
     );
 }

@@ -8,6 +8,8 @@ export interface GitHubCredentials {
   token: string;
   /** Default: github.com's. GitHub Enterprise Server's is `https://HOST/api/v3`. */
   apiUrl?: string;
+  /** The address of its web pages, as in GITHUB_SERVER_URL. Default: what `apiUrl` implies. */
+  serverUrl?: string;
 }
 
 /** One repository on GitHub. */

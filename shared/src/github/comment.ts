@@ -5,8 +5,10 @@ import { readSections, type Section, writeSections } from './sections.ts';
 export interface Edit extends Omit<Section, 'order'> {
   /** Default: that of the section which it replaces. */
   order?: number;
-  /** Leave a pull request alone that has heard nothing of this preview. */
+  /** Write nothing if the comment has no section for this preview. */
   onlyIfPresent?: boolean;
+  /** Write nothing if the section ends in this text already. */
+  unlessEndsIn?: string;
   /** Other previews may be writing to the comment even though it shows none of them yet. */
   isShared?: boolean;
   /** A later edit follows, so losing this one to another preview's does no harm. */
@@ -21,7 +23,7 @@ interface Comment {
 }
 
 const MAX_ROUNDS = 6;
-const MIN_SETTLE = 1_000;
+const MIN_WAIT_FOR_OTHER_EDITS = 1_000;
 
 /** The one comment on a pull request, which holds a section for each of its previews. */
 export class PullRequestComment {
@@ -38,27 +40,30 @@ export class PullRequestComment {
    * GitHub has no conditional edit, so two previews that write at once can undo each other. Where that is possible, a
    * writer waits until any edit that began before its own has landed, reads again, and repeats what was lost.
    */
-  async edit({ name, markdown, order, onlyIfPresent, isShared, isInterim, isOvertaken }: Edit): Promise<void> {
+  async edit(edit: Edit): Promise<void> {
+    const { name, markdown, order, onlyIfPresent, unlessEndsIn, isShared, isInterim, isOvertaken } = edit;
     let replaced: Section | undefined;
     for (let round = 0; round < MAX_ROUNDS; round++) {
       if (isInterim && isOvertaken?.()) return;
       const began = Date.now();
-      const comments = await this.#ours();
+      const comments = await this.#ownComments();
       const sections = comments.flatMap(({ body }) => readSections(body));
       const present = sections.find((section) => section.name === name);
       if (!round) replaced = present;
       if (onlyIfPresent && !replaced) return;
+      if (unlessEndsIn && present?.markdown.endsWith(unlessEndsIn)) return;
       const body = writeSections([...sections, { name, markdown, order: order ?? replaced?.order ?? 0 }]);
       if (comments.length === 1 && comments[0]!.body === body) return;
       await this.#write(comments, body);
       const isContested = !isInterim && (isShared || sections.some((section) => section.name !== name));
-      if (isContested) await sleep(Math.max(MIN_SETTLE, 2 * (Date.now() - began)) * (1 + Math.random() / 2));
+      if (isContested)
+        await sleep(Math.max(MIN_WAIT_FOR_OTHER_EDITS, 2 * (Date.now() - began)) * (1 + Math.random() / 2));
       // After creating one, look again: another run may have done the same.
       else if (comments.length) return;
     }
   }
 
-  async #write([oldest, ...doubles]: Comment[], body: string): Promise<void> {
+  async #write([oldest, ...duplicates]: Comment[], body: string): Promise<void> {
     const { api, at } = this.#repository;
     if (!oldest) {
       const route = 'POST /repos/{owner}/{repo}/issues/{issue_number}/comments';
@@ -71,7 +76,7 @@ export class PullRequestComment {
       comment_id: oldest.id,
       body,
     });
-    for (const { id } of doubles) {
+    for (const { id } of duplicates) {
       await api
         .request('DELETE /repos/{owner}/{repo}/issues/comments/{comment_id}', { ...at, comment_id: id })
         .catch(unlessRefused);
@@ -79,7 +84,7 @@ export class PullRequestComment {
   }
 
   /** Anyone can paste a marker, and the token could edit their comment, so the author counts too. */
-  async #ours(): Promise<Comment[]> {
+  async #ownComments(): Promise<Comment[]> {
     const { api, at } = this.#repository;
     const route = 'GET /repos/{owner}/{repo}/issues/{issue_number}/comments';
     const ours: Comment[] = [];

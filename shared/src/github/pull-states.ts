@@ -6,8 +6,8 @@ import { findOpen, readPullRequest } from './pulls.ts';
 export type StateOf = (pr: number) => Promise<PullRequestState>;
 
 /**
- * Answers for one repository during one sweep. Open pull requests come from a list, a hundred to a request. `closed`
- * is never remembered and never inferred: each is GitHub's own word on that pull request, just now.
+ * Answers for one repository during one sweep. Open pull requests are listed, a hundred to a request. `closed`
+ * removes an environment, so it is never cached or inferred from the list: GitHub is asked about that one each time.
  */
 export async function pullRequestStates(
   credentials: GitHubCredentials,

@@ -7,6 +7,8 @@ export interface PullRequest {
   labels: string[];
   /** Milliseconds since 1970. */
   updatedAt: number;
+  /** Its web page. */
+  url: string;
 }
 
 /** GitHub's labels ignore case. Where no label is asked for, every pull request qualifies. */
@@ -22,6 +24,7 @@ export async function readPullRequest({ api, at }: Repository, number: number): 
     isClosed: data.state === 'closed',
     labels: (data.labels ?? []).map(({ name }) => name),
     updatedAt: Date.parse(data.updated_at),
+    url: data.html_url,
   };
 }
 

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { BOT, type GitHub, type PullRequestHandle, startGitHub, tokens } from '../../../test/harness/github.ts';
 import type { Environment } from '../model/environment.ts';
-import { Reporter, type ReporterOptions, tellGitHub } from './reporter.ts';
+import { Reporter, type ReporterOptions, updatePullRequest } from './reporter.ts';
 
 const repo = 'acme/shop';
 let github: GitHub;
@@ -23,6 +23,7 @@ function environmentOf(push: number, { pr = pull.number, name = undefined as str
     namespace: `preview-${full}`,
     identity: { repo, pr, name },
     status: 'ready',
+    via: 'action',
     commit: { sha: String(push).repeat(40).slice(0, 40) },
     expiresAt: '2030-01-01T00:00:00Z',
     endpoints: { web: { protocol: 'http', url: `https://${host}`, host, port: 443, service: 'web' } },
@@ -41,8 +42,8 @@ function reporterOf(environment: Environment, push: number, options: Partial<Rep
 
 async function deploy(push: number, environment = environmentOf(push), options: Partial<ReporterOptions> = {}) {
   const reporter = reporterOf(environment, push, options);
-  await reporter.tell({ type: 'deploying', environment, commit: environment.commit });
-  await reporter.tell({ type: 'standing', environment });
+  await reporter.publish({ type: 'deploying', environment, commit: environment.commit });
+  await reporter.publish({ type: 'current', environment });
 }
 
 const states = () => github.deployments(repo).map(({ state }) => state);
@@ -84,7 +85,7 @@ test('of two successful deployments only the newer is active, and after the tear
   await deploy(2);
   expect(states()).toEqual(['inactive', 'success']);
   expect(github.deployments(repo)[1]!.statuses[0]!.environment_url).toBe('https://shop-pr-1.preview.example');
-  await reporterOf(environmentOf(2), 3).tell({ type: 'removed', reason: 'Closed.' });
+  await reporterOf(environmentOf(2), 3).publish({ type: 'removed', reason: 'Closed.' });
   expect(states()).toEqual(['inactive', 'inactive']);
   expect(await bodies()).toEqual([expect.not.stringContaining('preview.example')]);
 });
@@ -96,7 +97,7 @@ test('fifty closed pull requests leave one GitHub environment, and only the open
   await Promise.all(
     closed.map(async (environment) => {
       await deploy(1, environment, { comment: false });
-      await reporterOf(environment, 2, { credentials, comment: false }).tell({ type: 'removed', reason: 'Closed.' });
+      await reporterOf(environment, 2, { credentials, comment: false }).publish({ type: 'removed', reason: 'Closed.' });
     }),
   );
   expect(new Set(github.deployments(repo).map(({ environment }) => environment))).toEqual(new Set(['preview']));
@@ -107,8 +108,8 @@ test('a failed update leaves the last good deployment active, and its address in
   await deploy(1);
   const reporter = reporterOf(environmentOf(2), 2);
   const { commit } = environmentOf(2);
-  await reporter.tell({ type: 'deploying', environment: environmentOf(2), commit });
-  await reporter.tell({
+  await reporter.publish({ type: 'deploying', environment: environmentOf(2), commit });
+  await reporter.publish({
     type: 'failed',
     problem: 'web exited',
     commit,
@@ -122,9 +123,9 @@ test('a failed update leaves the last good deployment active, and its address in
 
 test("an older run that reports last leaves the newer run's comment and deployment", async () => {
   const older = reporterOf(environmentOf(1), 1);
-  await older.tell({ type: 'deploying', environment: environmentOf(1), commit: environmentOf(1).commit });
+  await older.publish({ type: 'deploying', environment: environmentOf(1), commit: environmentOf(1).commit });
   await deploy(2);
-  await older.tell({ type: 'standing', environment: environmentOf(1) });
+  await older.publish({ type: 'current', environment: environmentOf(1) });
   expect(await bodies()).toEqual([expect.stringContaining('`2222222`')]);
   expect(states()).toEqual(['inactive', 'success']);
 });
@@ -155,7 +156,10 @@ test('a short rate limit is waited out', async () => {
     stop();
     return { status: 429, headers: { 'retry-after': '1' }, body: { message: 'Secondary rate limit' } };
   });
-  await reporterOf(environmentOf(1), 1, { environment: '' }).tell({ type: 'standing', environment: environmentOf(1) });
+  await reporterOf(environmentOf(1), 1, { environment: '' }).publish({
+    type: 'current',
+    environment: environmentOf(1),
+  });
   expect(github.calls[1]!.at - github.calls[0]!.at).toBeGreaterThanOrEqual(1000);
   expect(await bodies()).toHaveLength(1);
 });
@@ -170,16 +174,16 @@ test('a read-only token gives a warning that names each missing permission', asy
 
 test('a change outside a workflow writes nothing to a pull request that has no comment', async () => {
   const credentials = { token: tokens.workflow, apiUrl: github.apiUrl };
-  expect(await tellGitHub(credentials, environmentOf(1), { removed: 'It expired.' })).toEqual([]);
+  expect(await updatePullRequest(credentials, environmentOf(1), { removed: 'It expired.' })).toEqual([]);
   expect(github.calls.filter(({ method }) => method !== 'GET')).toEqual([]);
 });
 
 test('once the rollout has ended, a push waits for five requests in two rounds', async () => {
   await deploy(1);
   const reporter = reporterOf(environmentOf(2), 2);
-  await reporter.tell({ type: 'deploying', environment: environmentOf(2), commit: environmentOf(2).commit });
+  await reporter.publish({ type: 'deploying', environment: environmentOf(2), commit: environmentOf(2).commit });
   const before = github.calls.length;
-  await reporter.tell({ type: 'standing', environment: environmentOf(2) });
+  await reporter.publish({ type: 'current', environment: environmentOf(2) });
   const routes = github.calls.slice(before).map(({ route }) => route.replace(`/repos/${repo}`, ''));
   expect(routes.sort()).toEqual([
     'GET /deployments/2/statuses',
@@ -192,12 +196,12 @@ test('once the rollout has ended, a push waits for five requests in two rounds',
 
 test('when the sweep finds a deploy interrupted, its deployment fails and the last good one stays', async () => {
   await deploy(1);
-  await reporterOf(environmentOf(2), 2).tell({
+  await reporterOf(environmentOf(2), 2).publish({
     type: 'deploying',
     environment: environmentOf(2),
     commit: environmentOf(2).commit,
   });
-  await tellGitHub({ token: tokens.workflow, apiUrl: github.apiUrl }, { ...environmentOf(2), status: 'failed' });
+  await updatePullRequest({ token: tokens.workflow, apiUrl: github.apiUrl }, { ...environmentOf(2), status: 'failed' });
   expect(states()).toEqual(['success', 'failure']);
   expect(await bodies()).toEqual([expect.stringContaining('Preview failed')]);
 });

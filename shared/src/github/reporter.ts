@@ -2,8 +2,10 @@ import type { Environment, Identity } from '../model/environment.ts';
 import { describeTrouble, type GitHubCredentials, openRepository, persisting, type Repository } from './client.ts';
 import { PullRequestComment } from './comment.ts';
 import { type Deployment, Deployments } from './deployments.ts';
-import { describeNews, mainEndpoint, type News } from './news.ts';
+import { renderReport, mainEndpoint, type Report } from './report.ts';
+import { isFromThisGitHub, mayHaveComment, webHostOf } from './host.ts';
 import { hasLabel, readPullRequest } from './pulls.ts';
+import { stateMarker } from './sections.ts';
 
 export interface ReporterOptions {
   credentials: GitHubCredentials;
@@ -29,14 +31,14 @@ export class Reporter {
   #deploying?: Promise<unknown>;
   #own?: Deployment;
   #earlier?: Deployment[];
-  #latest?: News;
+  #latest?: Report;
 
   constructor(options: ReporterOptions) {
     this.#options = options;
   }
 
   /** Whether the pull request is open and has the label, and when it last changed. Undefined if GitHub can't say. */
-  async readWish(label?: string): Promise<{ isWanted: boolean; at: number } | undefined> {
+  async checkWanted(label?: string): Promise<{ isWanted: boolean; at: number } | undefined> {
     const { pr } = this.#options.preview.identity;
     if (!pr) return undefined;
     try {
@@ -48,28 +50,28 @@ export class Reporter {
     }
   }
 
-  /** Each piece of news follows the last, so a caller need wait only for its final one. A repeat only waits. */
-  async tell(news: News): Promise<void> {
-    if (news !== this.#latest) this.#begin(news);
+  /** Reports are written in order, so a caller need await only its last. Publishing one again only waits for it. */
+  async publish(report: Report): Promise<void> {
+    if (report !== this.#latest) this.#begin(report);
     await Promise.all([this.#commenting, this.#deploying]);
   }
 
-  #begin(news: News): void {
+  #begin(report: Report): void {
     const { preview, comment = true, environment = 'preview' } = this.#options;
     const { pr } = preview.identity;
-    this.#latest = news;
+    this.#latest = report;
     if (comment && pr) {
-      this.#commenting = this.#after(this.#commenting, (repository) => this.#edit(repository, pr, news)).catch(
+      this.#commenting = this.#after(this.#commenting, (repository) => this.#edit(repository, pr, report)).catch(
         (error: unknown) => {
-          if (news.type !== 'deploying') this.#warn('Could not update the comment.', error, 'pull-requests: write');
+          if (report.type !== 'deploying') this.#warn('Could not update the comment.', error, 'pull-requests: write');
         },
       );
     }
     if (environment) {
       this.#deploying = this.#after(this.#deploying, (repository) =>
-        this.#deploy(new Deployments(repository, preview.name), environment, news),
+        this.#deploy(new Deployments(repository, preview.name), environment, report),
       ).catch((error: unknown) => {
-        if (news.type !== 'deploying') this.#warn('Could not update the deployment.', error, 'deployments: write');
+        if (report.type !== 'deploying') this.#warn('Could not update the deployment.', error, 'deployments: write');
       });
     }
   }
@@ -85,39 +87,41 @@ export class Reporter {
     await persisting(this.#options.patience ?? 6_000, () => step(repository));
   }
 
-  #edit(repository: Repository, pr: number, news: News): Promise<void> {
+  #edit(repository: Repository, pr: number, report: Report): Promise<void> {
     const { preview, run } = this.#options;
+    const marker = report.type !== 'removed' && report.environment ? stateMarker(report.environment) : undefined;
     return (this.#comment ??= new PullRequestComment(repository, pr)).edit({
       name: preview.name,
-      markdown: describeNews(news, preview.identity, run?.url),
+      markdown: [renderReport(report, preview.identity, run?.url), marker].filter(Boolean).join('\n\n'),
       order: run?.order,
-      onlyIfPresent: !run || news.type === 'removed',
+      onlyIfPresent: !run || report.type === 'removed',
+      unlessEndsIn: run ? undefined : marker,
       isShared: Boolean(preview.identity.name),
-      isInterim: news.type === 'deploying',
-      isOvertaken: () => news !== this.#latest,
+      isInterim: report.type === 'deploying',
+      isOvertaken: () => report !== this.#latest,
     });
   }
 
   /** Runs again after a failure, so it remembers what it has done. */
-  async #deploy(deployments: Deployments, environment: string, news: News): Promise<void> {
+  async #deploy(deployments: Deployments, environment: string, report: Report): Promise<void> {
     const { run } = this.#options;
-    if (news.type === 'removed') {
+    if (report.type === 'removed') {
       // Any that is newer than this run's own belongs to a run after a reopening.
       const newest = this.#own?.id ?? Infinity;
       return deployments.deactivate((await deployments.active()).filter(({ id }) => id <= newest));
     }
     if (!run)
-      return news.type === 'standing' && news.environment.status === 'failed'
+      return report.type === 'current' && report.environment.status === 'failed'
         ? deployments.failUnfinished()
         : undefined;
-    if (news.type === 'failed') {
+    if (report.type === 'failed') {
       const active = await deployments.active();
       const own = active.find(({ runId }) => runId === run.id);
       if (!own) return;
-      if (!news.environment) await deployments.deactivate(active.filter(({ id }) => id < own.id));
+      if (!report.environment) await deployments.deactivate(active.filter(({ id }) => id < own.id));
       return deployments.mark(own, { state: 'failure', runUrl: run.url });
     }
-    const { sha } = news.type === 'deploying' ? news.commit : news.environment.commit;
+    const { sha } = report.type === 'deploying' ? report.commit : report.environment.commit;
     if (!sha) return;
     const [created, active] = await Promise.allSettled([
       this.#own ?? deployments.create(sha, environment, run.id),
@@ -127,11 +131,11 @@ export class Reporter {
     const own = (this.#own = created.value);
     if (active.status === 'rejected') throw active.reason;
     const earlier = (this.#earlier = active.value.filter(({ id }) => id < own.id));
-    if (news.type === 'deploying') {
-      if (news === this.#latest) await deployments.mark(own, { state: 'in_progress', runUrl: run.url });
+    if (report.type === 'deploying') {
+      if (report === this.#latest) await deployments.mark(own, { state: 'in_progress', runUrl: run.url });
       return;
     }
-    const url = mainEndpoint(news.environment)?.url;
+    const url = mainEndpoint(report.environment)?.url;
     await Promise.all([
       // GitHub takes only web addresses here.
       deployments.succeed(own, { url: url?.startsWith('http') ? url : undefined, runUrl: run.url }),
@@ -149,14 +153,18 @@ export class Reporter {
  * Brings the comment and deployments up to date after a change made outside a workflow, and returns what went wrong.
  * `removed` is the sentence that says why the environment is gone.
  */
-export async function tellGitHub(
+export async function updatePullRequest(
   credentials: GitHubCredentials,
   environment: Environment,
   { removed, patience }: { removed?: string; patience?: number } = {},
 ): Promise<string[]> {
+  if (!mayHaveComment(environment)) return [];
+  // Where the host can't be told, little is at risk: only a section that a run has written there is ever changed.
+  const host = webHostOf(credentials);
+  if (host && !(await isFromThisGitHub(credentials, environment).catch(() => false))) return [];
   const warnings: string[] = [];
   const onWarning = (message: string): void => void warnings.push(`${environment.name}: ${message}`);
   const reporter = new Reporter({ credentials, preview: environment, patience, onWarning });
-  await reporter.tell(removed ? { type: 'removed', reason: removed } : { type: 'standing', environment });
+  await reporter.publish(removed ? { type: 'removed', reason: removed } : { type: 'current', environment });
   return warnings;
 }

@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+import type { Environment } from '../model/environment.ts';
 import { MARKER_START } from './markdown.ts';
 
 /** One preview's part of a pull request's comment. */
@@ -11,6 +13,16 @@ export interface Section {
 
 const MAX_COMMENT = 65_536;
 const MARKER = new RegExp(`^${MARKER_START} ([a-z0-9-]+) (\\d+) -->$`, 'm');
+
+/**
+ * A hidden last line for a section, which stands for the state that the section describes. A run's own account says
+ * more than the cluster knows, such as a mistake in the config, so it is replaced only once that state has changed.
+ */
+export function stateMarker({ status, diagnosis, commit, expiresAt, endpoints }: Environment): string {
+  const urls = Object.values(endpoints).map(({ url }) => url);
+  const state = JSON.stringify([status, diagnosis?.cause, diagnosis?.engine, commit.sha, expiresAt, urls]);
+  return `<!-- state ${createHash('sha256').update(state).digest('hex').slice(0, 12)} -->`;
+}
 
 /** A comment that merely quotes ours has no sections: ours starts with a marker. */
 export function readSections(body: string): Section[] {

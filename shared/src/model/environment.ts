@@ -127,6 +127,8 @@ export interface Environment {
   owner?: string;
   /** The front end that last deployed it. */
   via?: 'action' | 'cli' | 'portal';
+  /** The host of the GitHub that its pull request is on, once a deploy has named that pull request's page. */
+  githubHost?: string;
   createdAt: string;
   /** The last deploy, wake or restart. */
   updatedAt: string;

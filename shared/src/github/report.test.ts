@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { marked, type Token } from 'marked';
 import { expect, test } from '@jest/globals';
 import type { Environment } from '../model/environment.ts';
-import { describeNews } from './news.ts';
+import { renderReport } from './report.ts';
 import { readSections, writeSections } from './sections.ts';
 
 const identity = { repo: 'acme/shop', pr: 1 };
@@ -31,7 +31,7 @@ const PIECES = [
 const hostile = fc.array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 12 }).map((pieces) => pieces.join(''));
 
 function failure(text: string) {
-  return describeNews(
+  return renderReport(
     { type: 'failed', problem: text, commit: { sha: 'a'.repeat(40), branch: text } },
     { ...identity, name: text },
   );
@@ -87,7 +87,7 @@ test('a sleeping preview says how to wake it', () => {
     expiresAt: null,
     endpoints: {},
   } as Environment;
-  expect(describeNews({ type: 'standing', environment }, identity)).toMatch(
+  expect(renderReport({ type: 'current', environment }, identity)).toMatch(
     /is asleep.*slipway wake shop-pr-1.*Pinned/s,
   );
 });

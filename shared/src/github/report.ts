@@ -1,11 +1,13 @@
 import type { Commit, Endpoint, Environment, Identity, Status } from '../model/environment.ts';
 import { describeDiagnosis } from '../model/errors.ts';
+import { isServing } from '../model/status.ts';
 import { code, codeBlock, destination } from './markdown.ts';
 
-/** What there is to tell about a preview. */
-export type News =
+/** What a pull request's comment says about one preview. */
+export type Report =
   | { type: 'deploying'; environment: Environment; commit: Commit }
-  | { type: 'standing'; environment: Environment }
+  /** The environment as it is now, with no deploy under way. */
+  | { type: 'current'; environment: Environment }
   /** `environment` is what is left of it, if anything. `problem` has its secrets masked. */
   | { type: 'failed'; problem: string; commit: Commit; environment?: Environment }
   /** `reason` is Slipway's own sentence, not a user's text. */
@@ -23,11 +25,11 @@ const HEADINGS: Record<Status, [icon: string, words: string]> = {
 };
 
 /** The Markdown of a comment's section and of a step summary. Its first line is its heading. */
-export function describeNews(news: News, { name }: Identity, runUrl?: string): string {
-  const [icon, words] = HEADINGS[statusIn(news)];
+export function renderReport(report: Report, { name }: Identity, runUrl?: string): string {
+  const [icon, words] = HEADINGS[statusIn(report)];
   const heading = `### ${icon} Preview ${name ? `${code(name)} ` : ''}${words}`;
-  const facts = [...factsOf(news), runUrl && `[Workflow run](${destination(runUrl)})`].filter(Boolean).join(' · ');
-  return [heading, ...bodyOf(news), facts].filter(Boolean).join('\n\n');
+  const facts = [...factsOf(report), runUrl && `[Workflow run](${destination(runUrl)})`].filter(Boolean).join(' · ');
+  return [heading, ...bodyOf(report), facts].filter(Boolean).join('\n\n');
 }
 
 /** Where a visitor should go: the first HTTP endpoint, or else the first of any kind. */
@@ -36,28 +38,25 @@ export function mainEndpoint({ endpoints }: Pick<Environment, 'endpoints'>): End
   return all.find(({ protocol }) => protocol === 'http') ?? all[0];
 }
 
-function statusIn(news: News): Status {
-  if (news.type === 'standing') return news.environment.status;
-  if (news.type === 'failed') return isServing(news.environment) ? 'rolled-back' : 'failed';
-  return news.type === 'removed' ? 'terminating' : 'deploying';
+function statusIn(report: Report): Status {
+  if (report.type === 'current') return report.environment.status;
+  if (report.type === 'failed') return isServing(report.environment?.status) ? 'rolled-back' : 'failed';
+  return report.type === 'removed' ? 'terminating' : 'deploying';
 }
 
-function isServing(environment?: Environment): environment is Environment {
-  return environment?.status === 'ready' || environment?.status === 'rolled-back';
-}
-
-function bodyOf(news: News): string[] {
-  if (news.type === 'removed') return [news.reason];
-  const { environment } = news;
+function bodyOf(report: Report): string[] {
+  if (report.type === 'removed') return [report.reason];
+  const { environment } = report;
   const endpoints = environment ? describeEndpoints(environment.endpoints) : [];
-  if (news.type === 'deploying') return endpoints;
-  if (news.type === 'failed') {
-    const running = isServing(environment)
-      ? `The preview still runs ${shortSha(environment.commit) ?? 'its last good revision'}.`
-      : '';
-    return [codeBlock(news.problem), running, ...endpoints];
+  if (report.type === 'deploying') return endpoints;
+  if (report.type === 'failed') {
+    const running =
+      environment && isServing(environment.status)
+        ? `The preview still runs ${shortSha(environment.commit) ?? 'its last good revision'}.`
+        : '';
+    return [codeBlock(report.problem), running, ...endpoints];
   }
-  const { diagnosis, status, name } = news.environment;
+  const { diagnosis, status, name } = report.environment;
   return [
     diagnosis && status !== 'ready' ? codeBlock(describeDiagnosis(diagnosis)) : '',
     status === 'sleeping' ? `A push wakes it, and so does ${code(`slipway wake ${name}`)}.` : '',
@@ -82,12 +81,12 @@ function describeEndpoints(endpoints: Record<string, Endpoint>): string[] {
   ];
 }
 
-function factsOf(news: News): (string | undefined)[] {
-  if (news.type === 'removed') return [];
-  const commit = news.type === 'standing' ? news.environment.commit : news.commit;
+function factsOf(report: Report): (string | undefined)[] {
+  if (report.type === 'removed') return [];
+  const commit = report.type === 'current' ? report.environment.commit : report.commit;
   const facts = [commit.sha && `Commit ${shortSha(commit)}${commit.branch ? ` on ${code(commit.branch)}` : ''}`];
-  if (!news.environment) return facts;
-  const { expiresAt, namespace } = news.environment;
+  if (!report.environment) return facts;
+  const { expiresAt, namespace } = report.environment;
   const expiry = expiresAt ? `Expires ${expiresAt.slice(0, 16).replace('T', ' ')} UTC` : 'Pinned';
   return [...facts, expiry, `Namespace ${code(namespace)}`];
 }
