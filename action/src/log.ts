@@ -1,7 +1,6 @@
 import path from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
 import * as core from '@actions/core';
-import { InputError, messageOf, type Progress, redactor, SlipwayError } from '@slipway/core';
+import { InputError, Masker, messageOf, type Progress, SlipwayError } from '@slipway/core';
 
 /** GitHub shows no more than this many errors of a step. */
 const MAX_ANNOTATIONS = 10;
@@ -9,7 +8,7 @@ const MAX_ANNOTATIONS = 10;
 /** The step's log. Whatever goes through it has its secrets masked, and can't be read as a workflow command. */
 export class Log {
   readonly #secrets = new Set<string>();
-  #redact = redactor([]);
+  readonly #masker = new Masker();
 
   mask(values: string[]): void {
     for (const value of values) {
@@ -17,12 +16,12 @@ export class Log {
       this.#secrets.add(value);
       core.setSecret(value);
     }
-    this.#redact = redactor([...this.#secrets]);
+    this.#masker.add(values);
   }
 
   /** For text that goes where the runner masks nothing. */
   redact(text: string): string {
-    return this.#redact(text);
+    return this.#masker.mask(text);
   }
 
   info(text: string): void {
@@ -70,8 +69,7 @@ export class Log {
 
   /** The runner obeys `::` at the start of a line, after any white space, and `##[` anywhere in it. */
   #inert(text: string): string {
-    const printable = stripVTControlCharacters(text.replace(/\r\n?/g, '\n')).replace(/[^\P{Cc}\n\t]/gu, '');
-    return this.#redact(printable)
+    return this.redact(text.replace(/\r\n?/g, '\n'))
       .replace(/^([^\S\n]*):(?=:)/gm, '$1: ')
       .replaceAll('##[', '## [');
   }

@@ -4,7 +4,7 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { connect, plan, type Plan, type UpRequest } from '@slipway/core';
+import { connect, plan, type PlanResult, type UpRequest } from '@slipway/core';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { toolsPath } from '../harness/cluster.ts';
@@ -20,7 +20,7 @@ const planIn = (directory: string, request: Partial<UpRequest> = {}) =>
   plan(cluster, { identity: { repo: 'test/sources', pr: 1 }, directory, ...request });
 const planOf = (source: object, files: Files, request?: Partial<UpRequest>) =>
   planIn(repository({ 'slipway.yaml': { sources: [source] }, ...files }), request);
-const find = (objects: Plan['objects'], kind: string, name: string) =>
+const find = (objects: PlanResult['objects'], kind: string, name: string) =>
   JSON.parse(JSON.stringify(objects.find((one) => one.kind === kind && one.metadata.name === name)));
 const configMap = (name: string, data = '{}') =>
   `apiVersion: v1\nkind: ConfigMap\nmetadata: { name: ${name} }\ndata: ${data}\n`;

@@ -3,9 +3,8 @@ import type { Aftermath } from '../model/errors.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { locate } from '../state/open.ts';
 import { type EnvironmentRecord, recordOf } from '../state/record.ts';
-import { redactor } from '../state/vault.ts';
-import { hold } from './hold.ts';
-import { Journal } from './journal.ts';
+import { withLock } from './lock.ts';
+import { Timeline } from '../rollout/timeline.ts';
 import { INTERRUPTED, recover } from './recover.ts';
 import type { Operation } from './requests.ts';
 
@@ -25,9 +24,9 @@ export async function abandon(
     status === 'deploying' && runId === request.runId;
   const namespace = (await locate(cluster, ref))?.namespace;
   if (!namespace || namespace.metadata.deletionTimestamp || !isHalfDone(recordOf(namespace))) return undefined;
-  return hold(cluster, ref, request, async (tenure) => {
-    if (!isHalfDone(tenure.record)) return undefined;
-    const journal = new Journal(redactor(tenure.state.masks), request.onProgress);
-    return recover(tenure, { diagnosis: INTERRUPTED, journal, keepOnFailure: request.keepOnFailure });
+  return withLock(cluster, ref, request, async (locked) => {
+    if (!isHalfDone(locked.record)) return undefined;
+    const timeline = new Timeline(request.onProgress);
+    return recover(locked, { diagnosis: INTERRUPTED, timeline, keepOnFailure: request.keepOnFailure });
   });
 }

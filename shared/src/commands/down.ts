@@ -6,7 +6,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import { findSettings } from '../state/settings.ts';
 import { locate, namespaceOf } from '../state/open.ts';
 import { environmentOf } from '../state/record.ts';
-import { withDeadline } from './deadline.ts';
+import { withDeadline } from '../kube/deadline.ts';
 import { awaitRemoval, remove } from './remove.ts';
 import type { DownRequest, DownResult } from './requests.ts';
 

@@ -7,7 +7,7 @@ import { isType, TYPES } from '../kube/resources.ts';
 import { toYaml } from '../kube/yaml.ts';
 import { listEvents } from '../kube/events.ts';
 import { listPods } from '../kube/pods.ts';
-import { maskObject } from '../state/masks.ts';
+import { maskObject } from './masked-object.ts';
 import { namespaceOf, openEnvironment } from '../state/open.ts';
 import { recordOf } from '../state/record.ts';
 import { openLog, sourcesOf } from './log-stream.ts';
@@ -25,7 +25,7 @@ export interface DumpFile {
 export async function dump(cluster: Cluster, ref: EnvironmentRef): Promise<DumpFile[]> {
   const { client } = cluster;
   const name = namespaceOf(cluster, ref);
-  const [{ environment, target, namespace, state, redact }, pods, events = []] = await Promise.all([
+  const [{ environment, target, namespace, state }, pods, events = []] = await Promise.all([
     openEnvironment(cluster, ref),
     listPods(client, name),
     listEvents(client, name).catch(ignoring(403)),
@@ -35,7 +35,7 @@ export async function dump(cluster: Cluster, ref: EnvironmentRef): Promise<DumpF
   );
   const readLog = async ({ previous, ...source }: (typeof sources)[number]): Promise<DumpFile> => {
     let content = '';
-    for await (const { at, text } of await openLog(client, source, { previous, tailLines: LOG_LINES }, redact))
+    for await (const { at, text } of await openLog(client, source, { previous, tailLines: LOG_LINES }))
       content += `${at} ${text}\n`;
     return {
       path: `logs/${source.pod.metadata.name}/${source.container.name}${previous ? '.previous' : ''}.log`,
@@ -52,13 +52,13 @@ export async function dump(cluster: Cluster, ref: EnvironmentRef): Promise<DumpF
     {
       path: 'events.txt',
       content: events
-        .map(({ at, type, object, reason, message }) => `${at} ${type} ${object} ${reason}: ${redact(message)}\n`)
+        .map(({ at, type, object, reason, message }) => `${at} ${type} ${object} ${reason}: ${message}\n`)
         .join(''),
     },
     ...[...objects, ...pods].map((object) => ({
       // A role's name may hold characters that a file's may not.
       path: `objects/${object.kind}/${encodeURIComponent(object.metadata.name)}.yaml`,
-      content: toYaml([maskObject(object, redact)]),
+      content: toYaml([maskObject(object, cluster.masker)]),
     })),
     ...logs,
   ];

@@ -8,8 +8,8 @@ import { type Cluster, under } from '../kube/cluster.ts';
 import { readSettings } from '../state/settings.ts';
 import { isRenewed, type Lease, leaseRef } from '../state/lease.ts';
 import { isExpired } from '../state/record.ts';
-import type { Tenure } from '../state/tenure.ts';
-import { hold } from './hold.ts';
+import type { LockedEnvironment } from '../state/locked-environment.ts';
+import { withLock } from './lock.ts';
 import { INTERRUPTED } from './recover.ts';
 import { remove } from './remove.ts';
 import type { SweepRequest, SweepResult } from './requests.ts';
@@ -43,11 +43,11 @@ export async function gc(outer: Cluster, request: SweepRequest = {}): Promise<Sw
     if (verdict.reason === 'interrupted' && isRenewed(await cluster.client.get<Lease>(leaseRef(environment))))
       return [];
     if (request.dryRun) return [{ environment, ...verdict }];
-    return hold(cluster, environment.name, { signal: request.signal, onBusy: giveWay }, async (tenure) => {
-      const final = await judge(tenure.environment, request, idleAfter);
+    return withLock(cluster, environment.name, { signal: request.signal, onBusy: giveWay }, async (locked) => {
+      const final = await judge(locked.environment, request, idleAfter);
       if (!final) return [];
-      await ACTIONS[final.action](tenure);
-      return [{ environment: tenure.environment, ...final }];
+      await ACTIONS[final.action](locked);
+      return [{ environment: locked.environment, ...final }];
     });
   };
   const swept = await pMap(
@@ -74,14 +74,14 @@ async function judge(
   return ['ready', 'rolled-back'].includes(status) && age > idleAfter ? { action: 'slept', reason: 'idle' } : undefined;
 }
 
-const ACTIONS: Record<Verdict['action'], (tenure: Tenure) => Promise<unknown>> = {
-  removed: (tenure) => {
+const ACTIONS: Record<Verdict['action'], (locked: LockedEnvironment) => Promise<unknown>> = {
+  removed: (locked) => {
     // The removal deletes the Lease, and a renewal would take that for a lost lock and cut the removal short.
-    tenure.lock.drop();
-    return remove(tenure.cluster, tenure, tenure.settings);
+    locked.lock.drop();
+    return remove(locked.cluster, locked, locked.settings);
   },
   slept: putToSleep,
-  'marked-failed': (tenure) => tenure.saveRecord({ status: 'failed', diagnosis: INTERRUPTED }),
+  'marked-failed': (locked) => locked.saveRecord({ status: 'failed', diagnosis: INTERRUPTED }),
 };
 
 function giveWay(isAlive: boolean): void {

@@ -4,7 +4,7 @@ import { ConflictError } from '../model/errors.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { overLimit } from '../plan/limits.ts';
 import type { Settings } from '../config/settings.ts';
-import { hold } from './hold.ts';
+import { withLock } from './lock.ts';
 import type { Operation } from './requests.ts';
 
 /** How long a small change waits for a deploy that holds the lock. */
@@ -31,13 +31,13 @@ export async function extend(
   operation?: Operation,
 ): Promise<Environment> {
   const added = parseDuration(by, 'The time to add');
-  return hold(cluster, ref, { ...PATIENCE, ...operation }, async (tenure) => {
-    const { expiresAt } = tenure.record;
-    if (!expiresAt) throw new ConflictError(`${tenure.target.name} is pinned, so it does not expire. Unpin it first.`);
+  return withLock(cluster, ref, { ...PATIENCE, ...operation }, async (locked) => {
+    const { expiresAt } = locked.record;
+    if (!expiresAt) throw new ConflictError(`${locked.target.name} is pinned, so it does not expire. Unpin it first.`);
     const lifetime = Math.max(0, Date.parse(expiresAt) - Date.now()) + added;
-    if (lifetime > longestOf(tenure.settings)) throw tooLong(`The time left with another ${by}`, tenure.settings);
-    await tenure.saveRecord({ expiresAt: expiryOf(lifetime) });
-    return tenure.environment;
+    if (lifetime > longestOf(locked.settings)) throw tooLong(`The time left with another ${by}`, locked.settings);
+    await locked.saveRecord({ expiresAt: expiryOf(lifetime) });
+    return locked.environment;
   });
 }
 
@@ -48,10 +48,10 @@ export function pin(
   pinned: boolean,
   operation?: Operation,
 ): Promise<Environment> {
-  return hold(cluster, ref, { ...PATIENCE, ...operation }, async (tenure) => {
-    const expiresAt = pinned ? null : (tenure.record.expiresAt ?? expiryOf(lifetimeOf(undefined, tenure.settings)));
-    await tenure.saveRecord({ pinned, expiresAt });
-    return tenure.environment;
+  return withLock(cluster, ref, { ...PATIENCE, ...operation }, async (locked) => {
+    const expiresAt = pinned ? null : (locked.record.expiresAt ?? expiryOf(lifetimeOf(undefined, locked.settings)));
+    await locked.saveRecord({ pinned, expiresAt });
+    return locked.environment;
   });
 }
 

@@ -6,7 +6,6 @@ import { ignoring } from '../kube/errors.ts';
 import { refOf } from '../kube/object.ts';
 import { LABEL } from '../kube/labels.ts';
 import { type Pod, statusesOf } from '../kube/pods.ts';
-import type { Redact } from '../state/vault.ts';
 
 export interface LogSource {
   pod: Pod;
@@ -38,7 +37,6 @@ export async function openLog(
   client: KubeClient,
   { pod, container }: LogSource,
   query: LogQuery,
-  redact: Redact,
 ): Promise<AsyncGenerator<LogLine>> {
   const path = `${await client.path(refOf(pod))}/log`;
   const body = await client
@@ -55,7 +53,7 @@ export async function openLog(
         // What follows a lone carriage return comes without a time.
         const stamp = /^\d{4}-\S+(Z|[+-]\d\d:\d\d) /.exec(line)?.[0] ?? '';
         at = stamp.trimEnd() || at;
-        if (at) yield { ...origin, at, text: redact(line.slice(stamp.length)) };
+        if (at) yield { ...origin, at, text: line.slice(stamp.length) };
       }
     } finally {
       body.destroy();

@@ -15,7 +15,7 @@ import { engineOf, type LogSource, openLog, sourcesOf } from './log-stream.ts';
 
 const RECONNECT_AFTER = 1_000;
 
-/** The engines' logs, masked. With `follow` it goes on through restarts and new pods until the signal aborts. */
+/** The engines' logs. With `follow` it goes on through restarts and new pods until the signal aborts. */
 export async function* logs(outer: Cluster, ref: EnvironmentRef, request: LogsRequest = {}): AsyncGenerator<LogLine> {
   const done = new AbortController();
   const cluster = under(under(outer, request.signal), done.signal);
@@ -38,7 +38,7 @@ export async function* logs(outer: Cluster, ref: EnvironmentRef, request: LogsRe
 
     const sources = pods.flatMap((pod) => chosen(pod, request));
     const streams = await Promise.all(
-      sources.map((source) => openLog(cluster.client, source, { previous, tailLines: tail }, opened.redact)),
+      sources.map((source) => openLog(cluster.client, source, { previous, tailLines: tail })),
     );
     for (const stream of streams) yield* stream;
   } catch (error) {
@@ -68,13 +68,13 @@ function follow(cluster: Cluster, opened: Opened, request: LogsRequest): AsyncIt
   };
 
   const pump = async (source: LogSource, isOld: boolean): Promise<void> => {
-    // A new pod may belong to a new revision, with secrets of its own.
-    const { redact } = isOld ? opened : await openEnvironment(cluster, opened.target.name);
+    // A new pod may belong to a new revision, whose secrets must be known before its lines are masked.
+    if (!isOld) await openEnvironment(cluster, opened.target.name);
     let last = '';
     do {
       const since = last;
       const query = since ? { sinceTime: since } : { tailLines: isOld ? request.tail : undefined };
-      const stream = await openLog(client, source, { follow: true, ...query }, redact);
+      const stream = await openLog(client, source, { follow: true, ...query });
       try {
         for await (const line of stream) {
           if (lines.writableEnded) return;

@@ -1,14 +1,15 @@
-import type { Endpoint } from '../model/environment.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import { withDeadline } from '../kube/deadline.ts';
 import type { KubeObject } from '../kube/object.ts';
+import type { Endpoint } from '../model/environment.ts';
 import { platformsOf } from '../plan/nodes.ts';
-import { maskObject } from '../state/masks.ts';
-import { withDeadline } from './deadline.ts';
-import { lifetimeOf } from './lifetime.ts';
-import { foresee, gather } from './prepare.ts';
+import { planRevision } from '../plan/plan.ts';
+import { load } from './load.ts';
+import { maskObject } from './masked-object.ts';
+import { render } from './render.ts';
 import type { UpRequest } from './requests.ts';
 
-export interface Plan {
+export interface PlanResult {
   /** In the order of applying, with secret values masked. */
   objects: KubeObject[];
   /** What was changed or left out to fit a preview. */
@@ -18,12 +19,16 @@ export interface Plan {
 }
 
 /** What `up` would apply. It reads the cluster and writes nothing. */
-export function plan(outer: Cluster, request: UpRequest): Promise<Plan> {
+export function plan(outer: Cluster, request: UpRequest): Promise<PlanResult> {
   return withDeadline(outer, request, async (cluster) => {
-    const brief = await gather(cluster, request);
-    lifetimeOf(request.ttl ?? brief.spec.ttl, brief.facts.settings);
-    const { revision, notes, redact } = await foresee(cluster, brief);
-    const objects = revision.objects.map(({ object }) => maskObject(object, redact));
-    return { objects, notes, endpoints: revision.summary.endpoints, platforms: platformsOf(brief.facts.nodes ?? []) };
+    const inputs = await load(cluster, request);
+    const { revision, notes, secrets } = planRevision(await render(cluster, inputs));
+    cluster.masker.add(secrets.masks);
+    return {
+      objects: revision.objects.map(({ object }) => maskObject(object, cluster.masker)),
+      notes,
+      endpoints: revision.summary.endpoints,
+      platforms: platformsOf(inputs.facts.nodes ?? []),
+    };
   });
 }

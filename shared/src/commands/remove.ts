@@ -11,7 +11,7 @@ import type { Settings } from '../config/settings.ts';
 import { leaseRef } from '../state/lease.ts';
 import type { Located } from '../state/open.ts';
 import { holdsOn, type Namespace, recordOf } from '../state/record.ts';
-import { isTimeout } from './deadline.ts';
+import { isTimeout } from '../kube/deadline.ts';
 
 /** The API server deletes a collection one by one. The pods that it hasn't reached by then go with the namespace. */
 const PODS_PATIENCE = 400;

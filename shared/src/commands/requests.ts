@@ -1,5 +1,6 @@
 import type { Environment, OnProgress } from '../model/environment.ts';
 import type { SpecRequest } from '../config/spec.ts';
+import type { Changes } from '../rollout/decision.ts';
 
 export interface Operation {
   signal?: AbortSignal;
@@ -30,11 +31,7 @@ export interface UpRequest extends SpecRequest, Operation {
   runId?: string;
 }
 
-export interface Changes {
-  created: string[];
-  updated: string[];
-  removed: string[];
-}
+export type { Changes };
 
 export type UpResult =
   | { outcome: 'deployed'; environment: Environment; changes: Changes; platforms: string[] }

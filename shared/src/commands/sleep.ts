@@ -5,34 +5,33 @@ import type { KubeClient } from '../kube/client.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { type KubeObject, refOf } from '../kube/object.ts';
 import { isType, TYPES } from '../kube/resources.ts';
-import type { Revision } from '../plan/plan.ts';
+import type { Revision } from '../plan/draft.ts';
 import { engineKindOf, isScalable, isWorkload } from '../kube/workloads.ts';
 import { checkEngine } from '../state/open.ts';
-import type { Tenure } from '../state/tenure.ts';
-import { redactor } from '../state/vault.ts';
-import { hold } from './hold.ts';
-import { Journal } from './journal.ts';
+import type { LockedEnvironment } from '../state/locked-environment.ts';
+import { withLock } from './lock.ts';
+import { Timeline } from '../rollout/timeline.ts';
 import { diagnosisOf, recover } from './recover.ts';
 import type { Operation } from './requests.ts';
-import { settle } from './settle.ts';
+import { beginDeploy, completeDeploy } from '../rollout/deploy.ts';
 
 /** Stops every pod. Volumes, secrets, URLs and ports stay. */
 export function sleep(cluster: Cluster, ref: EnvironmentRef, operation: Operation = {}): Promise<Environment> {
-  return hold(cluster, ref, operation, putToSleep);
+  return withLock(cluster, ref, operation, putToSleep);
 }
 
-export async function putToSleep(tenure: Tenure): Promise<Environment> {
-  const { client } = tenure.cluster;
-  revisionOf(tenure);
-  const types = tenure.record.types.filter(
+export async function putToSleep(locked: LockedEnvironment): Promise<Environment> {
+  const { client } = locked.cluster;
+  revisionOf(locked);
+  const types = locked.record.types.filter(
     (type) => isType(type, TYPES.cronJob) || (isWorkload(type) && engineKindOf(type) !== 'job'),
   );
   const [workloads] = await Promise.all([
-    listOwned(client, tenure.target, types),
-    tenure.saveRecord({ status: 'sleeping' }),
+    listOwned(client, locked.target, types),
+    locked.saveRecord({ status: 'sleeping' }),
   ]);
   await Promise.all(workloads.map((workload) => stop(client, workload)));
-  return tenure.environment;
+  return locked.environment;
 }
 
 function stop(client: KubeClient, workload: KubeObject): Promise<unknown> {
@@ -43,7 +42,7 @@ function stop(client: KubeClient, workload: KubeObject): Promise<unknown> {
 
 /** Starts the engines again, and returns when they serve. Jobs that have run don't run again. */
 export function wake(cluster: Cluster, ref: EnvironmentRef, operation: Operation = {}): Promise<Environment> {
-  return hold(cluster, ref, operation, (tenure) => resume(tenure, operation, `Waking ${tenure.target.name}`));
+  return withLock(cluster, ref, operation, (locked) => resume(locked, operation, `Waking ${locked.target.name}`));
 }
 
 /** Gives one engine new pods, or runs a job again. */
@@ -53,47 +52,47 @@ export function restart(
   engine: string,
   operation: Operation = {},
 ): Promise<Environment> {
-  return hold(cluster, ref, operation, (tenure) => {
-    checkEngine(tenure.environment, engine);
-    if (tenure.record.status === 'sleeping') throw new ConflictError(`${tenure.target.name} is asleep. Wake it first.`);
-    return resume(tenure, operation, `Restarting ${engine}`, engine);
+  return withLock(cluster, ref, operation, (locked) => {
+    checkEngine(locked.environment, engine);
+    if (locked.record.status === 'sleeping') throw new ConflictError(`${locked.target.name} is asleep. Wake it first.`);
+    return resume(locked, operation, `Restarting ${engine}`, engine);
   });
 }
 
 async function resume(
-  tenure: Tenure,
+  locked: LockedEnvironment,
   { onProgress }: Operation,
   message: string,
   engine?: string,
 ): Promise<Environment> {
-  const revision = revisionOf(tenure);
-  const journal = new Journal(redactor(tenure.state.masks), onProgress);
-  const { status, diagnosis: earlier } = tenure.record;
+  const revision = revisionOf(locked);
+  const timeline = new Timeline(onProgress);
+  const { status, diagnosis: earlier } = locked.record;
   // The newest commit still isn't the one that runs.
-  const closing = status === 'rolled-back' ? { status, diagnosis: earlier } : {};
+  const recordAfter = status === 'rolled-back' ? { status, diagnosis: earlier } : {};
   try {
-    const settling = settle(tenure.cluster, tenure, {
+    const deploy = beginDeploy(locked.cluster, locked, {
       revision,
-      journal,
+      timeline,
       restart: engine,
-      jobsAreDone: !tenure.state.failed,
-      closing,
+      jobsAreDone: !locked.state.failed,
+      recordAfter,
     });
-    journal.report({ type: 'accepted', environment: tenure.environment });
-    journal.report({ type: 'phase', message });
-    await settling;
-    return tenure.environment;
+    timeline.report({ type: 'accepted', environment: locked.environment });
+    timeline.report({ type: 'phase', message });
+    await completeDeploy(deploy);
+    return locked.environment;
   } catch (error) {
-    tenure.lock.lost.throwIfAborted();
-    const diagnosis = diagnosisOf(error, tenure.cluster, journal);
+    locked.lock.lost.throwIfAborted();
+    const diagnosis = diagnosisOf(error, locked.cluster);
     throw new RolloutError(
       diagnosis,
-      await recover(tenure, { diagnosis, journal, attempted: revision, keepOnFailure: true }),
+      await recover(locked, { diagnosis, timeline, attempted: revision, keepOnFailure: true }),
     );
   }
 }
 
-function revisionOf({ state, record, target }: Tenure): Revision {
+function revisionOf({ state, record, target }: LockedEnvironment): Revision {
   const revision = state.failed ?? state.good;
   // A deploy's last two writes go side by side, and a kill can part them.
   const isBehind = record.status === 'ready' && record.revision !== revision?.hash;

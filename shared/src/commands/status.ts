@@ -22,7 +22,7 @@ import { assess } from '../rollout/workload-state.ts';
 import { containersOf, isWorkload, podSpecOf } from '../kube/workloads.ts';
 import { namespaceOf, openEnvironment } from '../state/open.ts';
 import { recordOf } from '../state/record.ts';
-import { redactDiagnosis } from '../state/vault.ts';
+import { shortenDiagnosis } from '../model/masker.ts';
 
 interface Finding {
   engine: EngineStatus;
@@ -33,7 +33,7 @@ interface Finding {
 /** An environment with the live state of its engines. One that was ready and has since broken is `degraded`. */
 export async function status(cluster: Cluster, ref: EnvironmentRef): Promise<EnvironmentDetail> {
   const { client } = cluster;
-  const [{ environment, target, namespace, state, redact }, pods] = await Promise.all([
+  const [{ environment, target, namespace, state }, pods] = await Promise.all([
     openEnvironment(cluster, ref),
     listPods(client, namespaceOf(cluster, ref)),
   ]);
@@ -52,17 +52,17 @@ export async function status(cluster: Cluster, ref: EnvironmentRef): Promise<Env
   return {
     ...detail,
     status: 'degraded',
-    diagnosis: diagnosis ? redactDiagnosis(diagnosis, redact) : environment.diagnosis,
+    diagnosis: diagnosis ? shortenDiagnosis(diagnosis, cluster.masker) : environment.diagnosis,
   };
 }
 
-/** The namespace's events, oldest first and masked. */
+/** The namespace's events, oldest first. */
 export async function events(cluster: Cluster, ref: EnvironmentRef): Promise<ClusterEvent[]> {
-  const [{ redact }, all = []] = await Promise.all([
+  const [, all = []] = await Promise.all([
     openEnvironment(cluster, ref),
     listEvents(cluster.client, namespaceOf(cluster, ref)).catch(ignoring(403)),
   ]);
-  return all.map((event) => ({ ...event, message: redact(event.message) }));
+  return all;
 }
 
 function examine(summary: EngineSummary, environment: Environment, workloads: KubeObject[], all: Pod[]): Finding {

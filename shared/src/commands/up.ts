@@ -1,150 +1,136 @@
-import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { typesOf } from '../rollout/prune.ts';
-import { ConflictError, RolloutError } from '../model/errors.ts';
-import { claimPorts, releaseEndedPorts } from '../routing/ports.ts';
-import { targetOf } from '../kube/names.ts';
 import { type Cluster, under } from '../kube/cluster.ts';
-import { Informer } from '../rollout/informer.ts';
+import { withDeadline } from '../kube/deadline.ts';
+import { ConflictError, RolloutError } from '../model/errors.ts';
+import { inBackground } from '../model/promises.ts';
+import type { Revision } from '../plan/draft.ts';
 import { platformsOf } from '../plan/nodes.ts';
-import { locate } from '../state/open.ts';
-import { blankRecord, describeRecord, type EnvironmentRecord, recordOf } from '../state/record.ts';
-import { isSameLife, type Tenure } from '../state/tenure.ts';
-import { withDeadline, withOwnTime } from './deadline.ts';
-import { enter } from './enter.ts';
-import { checkRoom, countOthers } from './headcount.ts';
-import { Journal } from './journal.ts';
-import { expiryOf, lifetimeOf } from './lifetime.ts';
-import { type Brief, foresee, gather, prepare, type Prepared } from './prepare.ts';
+import { type Plan, planRevision } from '../plan/plan.ts';
+import { beginDeploy, type Deploy, recordDeploy, rollOutDeploy } from '../rollout/deploy.ts';
+import { Informer } from '../rollout/informer.ts';
+import { Timeline } from '../rollout/timeline.ts';
+import { claimPorts } from '../routing/ports.ts';
+import type { LockedEnvironment } from '../state/locked-environment.ts';
+import { describeRecord, type EnvironmentRecord } from '../state/record.ts';
+import { createAndLock } from './create.ts';
+import { checkEnvironmentLimits, countOtherEnvironments } from './environment-limits.ts';
+import { expiryOf } from './lifetime.ts';
+import { type DeployInputs, load } from './load.ts';
 import { diagnosisOf, recover } from './recover.ts';
-import { remove } from './remove.ts';
+import { render } from './render.ts';
 import type { UpRequest, UpResult } from './requests.ts';
-import { settle } from './settle.ts';
+import { WantedCheck, withdrawIfUnwanted } from './withdraw.ts';
 
-const WITHDRAWN: UpResult = { outcome: 'withdrawn' };
+/** One `up` from the moment that it holds the lock. */
+interface Run {
+  /** Its requests end when the lock is lost, or the environment is no longer wanted. */
+  cluster: Cluster;
+  inputs: DeployInputs;
+  locked: LockedEnvironment;
+  wanted: WantedCheck;
+  timeline: Timeline;
+}
 
 /** Creates or updates an environment, and returns when it serves. A failed rollout throws a `RolloutError`. */
 export function up(outer: Cluster, request: UpRequest): Promise<UpResult> {
   return withDeadline(outer, request, async (cluster) => {
-    const counting = countOthers(cluster, request, targetOf(cluster, request.identity).namespace);
-    counting.catch(() => {});
-    const brief = await gather(cluster, request);
-    const { settings, existing } = brief.facts;
-    const superseded = existing && giveWay(brief, recordOf(existing.namespace));
-    if (superseded) return superseded;
+    const others = inBackground(countOtherEnvironments(cluster, request));
+    const inputs = await load(cluster, request);
+    const { existing, settings } = inputs.facts;
+    if (existing && isSuperseded(inputs, existing.record)) return superseded(inputs, existing.record);
 
-    const lifetime = lifetimeOf(request.ttl ?? brief.spec.ttl, settings);
-    const prepared = await foresee(cluster, brief);
-    if (!existing) checkRoom(await counting, request, settings);
+    const plan = planRevision(await render(cluster, inputs));
+    if (!existing) checkEnvironmentLimits(await others, request, settings);
 
-    // Loading beside the claim saves a round trip. It counts only if no other run was here meanwhile.
-    const early = existing?.secret && new Informer(cluster.client, brief.target.namespace, prepared.revision);
-    const tenure = await enter(cluster, brief, firstRecord(brief, prepared, lifetime));
-    if (!tenure) return WITHDRAWN;
-    try {
-      const isUntouched = tenure.namespace.metadata.resourceVersion === existing?.namespace.metadata.resourceVersion;
-      const informer = isUntouched ? early : undefined;
-      return giveWay(brief, tenure.record) ?? (await deploy(tenure, brief, prepared, { lifetime, informer }));
-    } finally {
-      await tenure.release();
-    }
+    // Watches that start beside the claim of the lock save a round trip.
+    const informer = existing?.secret && new Informer(cluster.client, inputs.target.namespace, plan.revision);
+    await using locked = await createAndLock(cluster, inputs, plan.revision);
+    if (!locked) return { outcome: 'withdrawn' };
+    if (isSuperseded(inputs, locked.record)) return superseded(inputs, locked.record);
+
+    const wanted = new WantedCheck(request.isWanted);
+    const timeline = new Timeline(request.onProgress);
+    const run = { cluster: under(locked.cluster, wanted.signal), inputs, locked, wanted, timeline };
+    return await deployPlan(run, plan, informer);
   });
 }
 
-/** The result, if the environment isn't this run's to change. */
-function giveWay({ request, target }: Brief, record: EnvironmentRecord): UpResult | undefined {
-  if (request.onlyIfOwner && record.owner !== request.owner)
-    throw new ConflictError(`${target.name} exists and belongs to someone else. Choose another name.`);
-  const isOlder = request.order !== undefined && record.order !== undefined && request.order < record.order;
-  return isOlder ? { outcome: 'superseded', environment: describeRecord(target.namespace, record) } : undefined;
-}
-
-function firstRecord({ request, target }: Brief, { revision }: Prepared, lifetime: number): EnvironmentRecord {
-  const { owner, via, order, runId = randomUUID() } = request;
-  const types = typesOf(revision.objects.map(({ object }) => object));
-  return {
-    ...blankRecord(target.identity, new Date().toISOString()),
-    ...revision.summary,
-    expiresAt: expiryOf(lifetime),
-    owner,
-    via,
-    order,
-    runId,
-    types,
-  };
-}
-
-async function deploy(
-  tenure: Tenure,
-  brief: Brief,
-  foreseen: Prepared,
-  { lifetime, informer }: { lifetime: number; informer?: Informer },
-): Promise<UpResult> {
-  const { request, target, spec, facts } = brief;
-  const { record, state } = tenure;
-  const unwanted = new AbortController();
-  const cluster = under(tenure.cluster, unwanted.signal);
-  const askIfWanted = async (): Promise<void> => {
-    if ((await request.isWanted?.().catch(() => true)) === false) unwanted.abort();
-  };
-  let asking = askIfWanted();
-  let prepared = foreseen;
-  const journal = new Journal((text) => prepared.redact(text), request.onProgress);
-  let hasBegun = tenure.isEmpty;
+async function deployPlan(run: Run, expected: Plan, informer?: Informer): Promise<UpResult> {
+  const { inputs, locked, wanted } = run;
+  let deploy: Deploy | undefined;
   try {
-    const claims = await claimPorts(cluster, facts.settings, target, spec.expose);
-    const isAsForeseen =
-      tenure.secret?.metadata.resourceVersion === facts.existing?.secret?.metadata.resourceVersion &&
-      isDeepStrictEqual(claims, foreseen.revision.claims);
-    if (!isAsForeseen) prepared = await prepare(cluster, brief, state, claims);
-    const { revision, secrets, notes } = prepared;
-    const opening = {
-      identity: target.identity,
-      via: request.via,
-      order: request.order ?? record.order,
-      expiresAt:
-        tenure.isEmpty || record.pinned ? record.expiresAt : expiryOf(lifetime, request.ttl ? null : record.expiresAt),
-    };
-    hasBegun = true;
-    const settling = settle(cluster, tenure, {
-      revision,
-      secrets,
-      journal,
-      informer,
-      opening,
-      onServing: () => void (asking = askIfWanted()),
-    });
-    journal.report({ type: 'accepted', environment: tenure.environment });
-    journal.report({ type: 'phase', message: `${record.revision ? 'Updating' : 'Creating'} ${target.name}` });
-    for (const message of notes) journal.report({ type: 'note', message });
-    const changes = await settling;
-    await asking;
-    unwanted.signal.throwIfAborted();
-    return { outcome: 'deployed', environment: tenure.environment, changes, platforms: platformsOf(facts.nodes ?? []) };
+    wanted.ask();
+    deploy = begin(run, await confirmPlan(run, expected), informer);
+    const endpoints = await rollOutDeploy(deploy);
+    // The pull request may have closed during the rollout.
+    wanted.ask();
+    const changes = await recordDeploy(deploy, endpoints);
+    await wanted.answered;
+    wanted.signal.throwIfAborted();
+    const platforms = platformsOf(inputs.facts.nodes ?? []);
+    return { outcome: 'deployed', environment: locked.environment, changes, platforms };
   } catch (error) {
-    await asking;
-    if (await withdraw(tenure, unwanted.signal.aborted)) return WITHDRAWN;
-    tenure.lock.lost.throwIfAborted();
-    if (!hasBegun && record.revision) throw error;
-    const diagnosis = diagnosisOf(error, cluster, journal);
-    throw new RolloutError(
-      diagnosis,
-      await recover(tenure, { diagnosis, journal, attempted: prepared.revision, keepOnFailure: request.keepOnFailure }),
-    );
+    return handleFailure(run, error, deploy?.revision);
   }
 }
 
-/** Leaves nothing of an environment that is no longer wanted or was taken down meanwhile. Returns whether it was. */
-function withdraw(tenure: Tenure, isUnwanted: boolean): Promise<boolean> {
-  return withOwnTime(tenure.cluster, '30s', async (cluster) => {
-    const { target, namespace, settings } = tenure;
-    const latest = await locate(cluster, target.identity).catch(() => tenure);
-    const isGone = !isSameLife(namespace, latest?.namespace);
-    if (!isGone && !isUnwanted) return false;
-    tenure.lock.drop();
-    // This run may have claimed ports after the teardown freed them. A successor's are its own.
-    if (!latest) await releaseEndedPorts(cluster, settings, target);
-    else if (latest.namespace.metadata.uid === namespace.metadata.uid) await remove(cluster, latest, settings);
-    return true;
-  });
+/** Claims the ports. If they or the stored state are not what the plan assumed, another run came between: plan again. */
+async function confirmPlan({ cluster, inputs, locked }: Run, expected: Plan): Promise<Plan> {
+  const { target, spec, facts } = inputs;
+  const claims = await claimPorts(cluster, facts.settings, target, spec.expose);
+  const isSameState = locked.secret?.metadata.resourceVersion === facts.existing?.secret?.metadata.resourceVersion;
+  if (isSameState && isDeepStrictEqual(claims, inputs.claims)) return expected;
+  return planRevision(await render(cluster, { ...inputs, state: locked.state, claims }));
+}
+
+function begin(
+  { cluster, inputs, locked, timeline }: Run,
+  { revision, secrets, notes }: Plan,
+  informer?: Informer,
+): Deploy {
+  const { request, target, facts, lifetime } = inputs;
+  const { record, isEmpty } = locked;
+  const masks = [...new Set([...locked.state.masks, ...secrets.masks])];
+  cluster.masker.add(masks);
+  if (masks.length) timeline.report({ type: 'secrets', values: masks });
+
+  const keepsExpiry = isEmpty || record.pinned;
+  const recordBefore = {
+    identity: target.identity,
+    via: request.via,
+    order: request.order ?? record.order,
+    expiresAt: keepsExpiry ? record.expiresAt : expiryOf(lifetime, request.ttl ? null : record.expiresAt),
+  };
+  // The early watches count only if no other run has been here since they started.
+  const isUntouched = locked.namespace.metadata.resourceVersion === facts.existing?.namespace.metadata.resourceVersion;
+  const options = { revision, secrets, timeline, recordBefore, informer: isUntouched ? informer : undefined };
+  const deploy = beginDeploy(cluster, locked, options);
+
+  timeline.report({ type: 'accepted', environment: locked.environment });
+  timeline.report({ type: 'phase', message: `${record.revision ? 'Updating' : 'Creating'} ${target.name}` });
+  for (const message of notes) timeline.report({ type: 'note', message });
+  return deploy;
+}
+
+/** `attempted` is the revision that the run had begun to put in place. */
+async function handleFailure(run: Run, error: unknown, attempted?: Revision): Promise<UpResult> {
+  const { cluster, inputs, locked, wanted, timeline } = run;
+  if (await withdrawIfUnwanted(locked, wanted)) return { outcome: 'withdrawn' };
+  locked.lock.lost.throwIfAborted();
+  // An environment that worked, and that this run has not touched, needs no rollback.
+  if (!attempted && locked.record.revision) throw error;
+  const diagnosis = diagnosisOf(error, cluster);
+  const { keepOnFailure } = inputs.request;
+  throw new RolloutError(diagnosis, await recover(locked, { diagnosis, timeline, attempted, keepOnFailure }));
+}
+
+/** Whether a run for a later push has been here. Throws if the environment is not this user's to change. */
+function isSuperseded({ request, target }: DeployInputs, record: EnvironmentRecord): boolean {
+  if (request.onlyIfOwner && record.owner !== request.owner)
+    throw new ConflictError(`${target.name} exists and belongs to someone else. Choose another name.`);
+  return request.order !== undefined && record.order !== undefined && request.order < record.order;
+}
+
+function superseded({ target }: DeployInputs, record: EnvironmentRecord): UpResult {
+  return { outcome: 'superseded', environment: describeRecord(target.namespace, record) };
 }

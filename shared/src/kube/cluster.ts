@@ -2,6 +2,7 @@ import { InputError } from '../model/errors.ts';
 import { KubeClient } from './client.ts';
 import type { SessionOptions } from './session.ts';
 import { Transport } from './transport.ts';
+import { Masker } from '../model/masker.ts';
 
 export const DEFAULT_SYSTEM_NAMESPACE = 'slipway-system';
 
@@ -14,6 +15,8 @@ export interface ConnectOptions extends SessionOptions {
 export interface Cluster {
   client: KubeClient;
   systemNamespace: string;
+  /** Knows the secret values that the running command has come across. */
+  masker: Masker;
   close(): Promise<void>;
 }
 
@@ -24,7 +27,7 @@ export function connect(options: ConnectOptions = {}): Cluster {
     throw new InputError(`${JSON.stringify(systemNamespace)} is not a valid name for the system namespace.`);
   }
   const transport = new Transport(options);
-  return { client: new KubeClient(transport), systemNamespace, close: () => transport.close() };
+  return { client: new KubeClient(transport), systemNamespace, masker: new Masker(), close: () => transport.close() };
 }
 
 /** The same cluster, with every request under this signal as well as any that it had. */

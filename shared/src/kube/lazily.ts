@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from './cluster.ts';
+import { withMasking } from './masked-command.ts';
 
 /** The handshakes with a cluster nearby end within this. With one further off, more code can load meanwhile. */
 const NEARBY = 10;
@@ -13,6 +14,11 @@ export function lazily<A extends unknown[], R>(load: Load<A, R>): (...args: A) =
 
 /** As `lazily`, for an operation on a cluster: its module loads while the handshakes are under way. */
 export function onCluster<A extends [Cluster, ...unknown[]], R>(load: Load<A, R>): (...args: A) => Promise<R> {
+  return withMasking(unmasked(load) as never) as (...args: A) => Promise<R>;
+}
+
+/** For the one command whose result is a secret. */
+export function unmasked<A extends [Cluster, ...unknown[]], R>(load: Load<A, R>): (...args: A) => Promise<R> {
   return async (...args) => {
     const opening = args[0].client.open();
     const operation = await afterSending(load);

@@ -2,8 +2,16 @@ import { createHash } from 'node:crypto';
 import type { Identity } from '../model/environment.ts';
 import { InputError } from '../model/errors.ts';
 import { LABEL, MANAGER } from './labels.ts';
+import { TYPES } from './resources.ts';
 
 export const NAMESPACE_PREFIX = 'preview-';
+/** The objects in each environment's namespace that are Slipway's own, and belong to no revision. */
+export const RESERVED = {
+  state: { ...TYPES.secret, name: 'slipway-state' },
+  lock: { ...TYPES.lease, name: 'slipway' },
+  grant: { ...TYPES.roleBinding, name: 'slipway-deployer' },
+};
+
 const MAX_LABEL = 63;
 const HASH_LENGTH = 10;
 

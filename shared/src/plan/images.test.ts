@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { settleImages } from './images.ts';
+import { setImages } from './images.ts';
 
 const context = {
   target: { identity: { repo: 'acme/shop', pr: 17 } },
@@ -9,13 +9,7 @@ const context = {
 
 function restartsOnCommit(image) {
   const template = { spec: { containers: [{ name: 'app', image }] } };
-  settleImages(
-    { metadata: { name: 'app' } },
-    template,
-    { images: {}, registries: {}, engines: {} },
-    context,
-    new Set(),
-  );
+  setImages({ metadata: { name: 'app' } }, template, { images: {}, registries: {}, engines: {} }, context, new Set());
   return template.metadata?.annotations['slipway.dev/commit'] !== undefined;
 }
 

@@ -6,7 +6,10 @@ import { parseImage } from '../images/reference.ts';
 import { replaceReferences } from '../config/references.ts';
 import type { Spec } from '../config/spec.ts';
 import type { PlanContext } from '../config/context.ts';
-import { containersOf, type PodTemplate } from '../kube/workloads.ts';
+import { containersOf, podSpecOf, type PodTemplate, templateOf } from '../kube/workloads.ts';
+import { suggest } from '../config/problems.ts';
+import { InputError } from '../model/errors.ts';
+import type { Pass } from './draft.ts';
 
 const PULL_SECRET = 'slipway-pull';
 const RELEASE_TAG = /^v?\d+(\.\d+)*([-_][a-z][-.\w]*)?$/i;
@@ -24,8 +27,24 @@ export function planPullSecret({ registries }: Spec, { valueOf }: PlanContext): 
     : [];
 }
 
+export const overrideImages: Pass = (draft, input) => {
+  const { spec } = input;
+  const used = new Set<string>();
+  const workloads = draft.objects.map(({ object }) => object).filter(templateOf);
+  for (const workload of workloads) setImages(workload, templateOf(workload)!, spec, input, used);
+
+  const inUse = new Set(workloads.flatMap((workload) => podSpecOf(workload)!.containers?.map(({ image }) => image)));
+  const unused = Object.keys(spec.images).find((key) => !used.has(key) && !inUse.has(spec.images[key]));
+  // A misspelt override would quietly preview the old code.
+  if (unused) {
+    const names = workloads.map(({ metadata }) => metadata.name);
+    throw new InputError(`The image override "${unused}" matches no engine and no image.${suggest(unused, names)}`);
+  }
+  draft.notes.push(...[...used].map((key) => `The image of ${key} is ${spec.images[key]}.`));
+};
+
 /** Applies overrides and pull credentials, and ties the pods to the commit if that may have rebuilt their image. */
-export function settleImages(
+export function setImages(
   workload: KubeObject,
   template: PodTemplate,
   spec: Spec,

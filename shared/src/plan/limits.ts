@@ -1,6 +1,5 @@
 import { LimitError } from '../model/errors.ts';
-import type { KubeObject } from '../kube/object.ts';
-import type { Settings } from '../config/settings.ts';
+import type { Pass } from './draft.ts';
 import { amountOf } from '../kube/quantity.ts';
 import { totalRequests, totalStorage } from './summary.ts';
 
@@ -14,7 +13,8 @@ export function overLimit(what: string, remedy: string, flag: string): LimitErro
 }
 
 /** Refuses a plan that the installation's limits, or the quota made from them, would stop halfway. */
-export function checkSize(objects: KubeObject[], settings: Settings): void {
+export const checkSize: Pass = (draft, { settings }) => {
+  const objects = draft.objects.map(({ object }) => object);
   const { limits } = settings;
   const { cpu, memory, pods } = totalRequests(objects, settings);
   const checks: [
@@ -50,4 +50,4 @@ export function checkSize(objects: KubeObject[], settings: Settings): void {
     if (used > amountOf(limit))
       throw overLimit(`The environment asks for ${show(used)} ${unit}, over its quota of ${limit}`, remedy, flag);
   }
-}
+};

@@ -1,9 +1,10 @@
 import type { V1Node, V1NodeSelectorRequirement, V1PodSpec, V1Taint } from '@kubernetes/client-node';
 import { SlipwayError } from '../model/errors.ts';
-import type { KubeObject, Raw } from '../kube/object.ts';
+import type { Raw } from '../kube/object.ts';
 import type { Settings } from '../config/settings.ts';
 import { amountOf, requestsOf } from '../kube/quantity.ts';
 import { isWorkload, podSpecOf, replicasOf } from '../kube/workloads.ts';
+import type { Pass } from './draft.ts';
 
 type Node = Raw<V1Node>;
 
@@ -22,15 +23,16 @@ export function platformsOf(nodes: Node[]): string[] {
 }
 
 /** Refuses a workload that no node could take even if it were empty. */
-export function checkNodes(objects: KubeObject[], nodes: Node[], settings: Settings): void {
+export const checkNodes: Pass = (draft, { nodes, settings }) => {
   if (
+    !nodes ||
     settings.autoscaled ||
     nodes.some(({ metadata }) => Object.keys(metadata.labels ?? {}).some((key) => MADE_ON_DEMAND.test(key)))
   )
     return;
   const hint = 'If the cluster adds nodes on demand, say so with `slipway install --autoscaled`.';
   if (!nodes.length) throw new SlipwayError(`The cluster has no node. ${hint}`);
-  for (const object of objects) {
+  for (const { object } of draft.objects) {
     const pod = podSpecOf(object);
     if (!pod || !isWorkload(object) || object.kind === 'DaemonSet' || !replicasOf(object)) continue;
     if (nodes.some((node) => !obstacle(node, pod, settings))) continue;
@@ -39,7 +41,7 @@ export function checkNodes(objects: KubeObject[], nodes: Node[], settings: Setti
       [`${object.metadata.name} is unschedulable: no node can take it.`, ...reasons, hint].join('\n'),
     );
   }
-}
+};
 
 function obstacle(node: Node, pod: V1PodSpec, settings: Settings): string | undefined {
   const labels = node.metadata.labels ?? {};

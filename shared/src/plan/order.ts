@@ -2,7 +2,7 @@ import { InputError } from '../model/errors.ts';
 import { type KubeObject, keyOf } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
 import { problemAt, suggest } from '../config/problems.ts';
-import type { Spec } from '../config/spec.ts';
+import type { Pass } from './draft.ts';
 import type { PlannedObject } from '../config/context.ts';
 import { ADDRESS_OF, isWorkload, podSpecOf, templateOf } from '../kube/workloads.ts';
 
@@ -29,7 +29,8 @@ export function waveOf(object: KubeObject): 0 | 1 | 2 | 3 {
 }
 
 /** Turns `needs` into `after`, refuses a cycle, and sorts the objects as they will be applied. */
-export function putInOrder(planned: PlannedObject[], spec: Spec): PlannedObject[] {
+export const putInOrder: Pass = (draft, { spec }) => {
+  const planned = draft.objects;
   const workloads = planned.filter(({ object }) => isWorkload(object));
   const keyByName = new Map(workloads.map(({ object }) => [object.metadata.name, keyOf(object)]));
   for (const step of workloads) {
@@ -65,5 +66,5 @@ export function putInOrder(planned: PlannedObject[], spec: Spec): PlannedObject[
     return depths.get(step)!;
   };
   const rank = new Map(planned.map((step) => [step, depthOf(step, []) * 4 + waveOf(step.object)]));
-  return planned.toSorted((a, b) => rank.get(a)! - rank.get(b)!);
-}
+  draft.objects = planned.toSorted((a, b) => rank.get(a)! - rank.get(b)!);
+};

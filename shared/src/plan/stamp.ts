@@ -4,14 +4,36 @@ import { isType, TYPES } from '../kube/resources.ts';
 import { ANNOTATION, LABEL, MANAGER } from '../kube/labels.ts';
 import { sign } from '../config/sign.ts';
 import type { PlanContext } from '../config/context.ts';
-import { containersOf, isScalable, type PodTemplate, templateHashOf } from '../kube/workloads.ts';
+import { containersOf, isScalable, type PodTemplate, templateHashOf, templateOf } from '../kube/workloads.ts';
+import type { Spec } from '../config/spec.ts';
+import { datastoreOf } from '../images/datastores.ts';
+import type { Pass } from './draft.ts';
+
+export const stampWorkloads: Pass = (draft, input) => {
+  const byKey = new Map(draft.objects.map(({ object }) => [keyOf(object), object]));
+  for (const { object, after = [] } of draft.objects) {
+    const template = templateOf(object);
+    const needed = after.map((key) => byKey.get(key)!);
+    if (template) stamp(object, template, byKey, restartsWith(object, needed, input.spec), input);
+  }
+};
+
+/**
+ * The name of an `anyPort` engine leads to its pods' own addresses, which a client such as nginx looks up only once.
+ * So a service that needs such an engine restarts with it.
+ */
+function restartsWith(workload: KubeObject, needed: KubeObject[], { engines }: Spec): KubeObject[] {
+  const engine = engines[workload.metadata.name];
+  if (engine?.kind !== 'service' || datastoreOf(engine.image)) return [];
+  return needed.filter((other) => isScalable(other) && engines[other.metadata.name]?.anyPort);
+}
 
 /**
  * Marks a workload's pods with their engine and with a hash of the template and the config that it reads.
  * The hash rolls the pods when a Secret or ConfigMap changes, and tells this revision's pods from older ones.
  * The pods also roll with those of the workloads in `follows`.
  */
-export function stamp(
+function stamp(
   workload: KubeObject,
   template: PodTemplate,
   byKey: Map<string, KubeObject>,

@@ -7,7 +7,7 @@ import { type KubeObject, keyOf, refOf } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
 import { watch } from '../kube/watch.ts';
 import { LABEL } from '../kube/labels.ts';
-import type { Revision } from '../plan/plan.ts';
+import type { Revision } from '../plan/draft.ts';
 import { isWorkload } from '../kube/workloads.ts';
 import { describeEvent, type KubeEvent } from '../kube/events.ts';
 import type { Pod } from '../kube/pods.ts';

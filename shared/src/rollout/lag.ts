@@ -3,7 +3,7 @@ import type { V1Service } from '@kubernetes/client-node';
 import { routerDelayOf, type ExposureSettings } from '../config/exposure-settings.ts';
 import type { Raw } from '../kube/object.ts';
 import { isType, TYPES } from '../kube/resources.ts';
-import type { Revision } from '../plan/plan.ts';
+import type { Revision } from '../plan/draft.ts';
 
 /** kube-proxy rewrites a node's rules at most once a second, and the rewrite takes a moment. */
 const SERVICE_LAG = 1_200;

@@ -1,11 +1,10 @@
-import type { Target } from '../kube/names.ts';
+import { RESERVED, type Target } from '../kube/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ignoring } from '../kube/errors.ts';
 import { type KubeObject, keyOf, type ObjectType, refOf } from '../kube/object.ts';
 import { isType, TYPES } from '../kube/resources.ts';
 import { LABEL, MANAGER } from '../kube/labels.ts';
-import type { Revision } from '../plan/plan.ts';
-import { STATE_NAME } from '../state/stored.ts';
+import type { Revision } from '../plan/draft.ts';
 
 export function typesOf(objects: ObjectType[]): ObjectType[] {
   return [...new Map(objects.map(({ apiVersion, kind }) => [`${apiVersion} ${kind}`, { apiVersion, kind }])).values()];
@@ -25,7 +24,7 @@ export async function listOwned(
     .filter(({ metadata }) =>
       metadata.managedFields?.some(({ manager, operation }) => manager === MANAGER && operation === 'Apply'),
     )
-    .filter((object) => keyOf(object) !== keyOf({ ...TYPES.secret, name: STATE_NAME }));
+    .filter((object) => keyOf(object) !== keyOf(RESERVED.state));
 }
 
 /** Deletes what the revision lacks, except volumes, and returns the keys. */

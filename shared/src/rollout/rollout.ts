@@ -13,7 +13,7 @@ import type { PlannedObject } from '../config/context.ts';
 import type { ExposureSettings } from '../config/exposure-settings.ts';
 import { lagOf } from './lag.ts';
 import { waveOf } from '../plan/order.ts';
-import type { Revision } from '../plan/plan.ts';
+import type { Revision } from '../plan/draft.ts';
 import { ADDRESS_OF, isWorkload, podSpecOf } from '../kube/workloads.ts';
 import { applyObject } from './apply.ts';
 import { applyWorkload, type RolloutContext, type WorkloadOptions } from './apply-workload.ts';

@@ -40,7 +40,7 @@ export function gate(
 /** One for the whole host, as a browser has one cookie for it. */
 function tokenOf(spec: ExposeSpec, { members }: Site, context: PlanContext): string {
   const [first, ...others] = members.filter(({ config }) => config.token !== undefined);
-  if (!first) return context.keep(OWN_TOKEN);
+  if (!first) return context.valueOf(OWN_TOKEN);
   const refuse = (message: string): Error => refusal(spec, [first.name, 'token'], message);
   const written = first.config.token!;
   const rival = others.find(({ config }) => config.token !== written);

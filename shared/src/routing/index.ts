@@ -1,4 +1,4 @@
-import { onCluster } from '../kube/lazily.ts';
+import { onCluster, unmasked } from '../kube/lazily.ts';
 
 export type { Forwarding, ForwardRequest } from '../commands/forward.ts';
 export type { ExposureOptions } from '../install/routing/resolve.ts';
@@ -6,4 +6,4 @@ export type { ExposureSettings } from '../config/exposure-settings.ts';
 
 export const forward = onCluster(async () => (await import('../commands/forward.ts')).forward);
 export const forwardToRouter = onCluster(async () => (await import('../commands/forward.ts')).forwardToRouter);
-export const accessToken = onCluster(async () => (await import('../commands/token.ts')).accessToken);
+export const accessToken = unmasked(async () => (await import('../commands/token.ts')).accessToken);

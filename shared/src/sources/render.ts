@@ -8,20 +8,25 @@ import { readManifests } from './manifests.ts';
 import type { Rendering } from './rendering.ts';
 import type { Source } from '../config/sources.ts';
 import { resolvePath } from '../config/checkout.ts';
+import type { UsedSecrets } from '../config/resolver.ts';
 
 /** The objects of the manifests, overlays and charts, made fit for a preview. */
-export type RenderSources = (context: PlanContext) => Promise<{ objects: PlannedObject[]; notes: string[] }>;
+export type RenderSources = (
+  context: PlanContext,
+  previous: Rendering['previous'],
+) => Promise<{ objects: PlannedObject[]; notes: string[]; secrets: UsedSecrets }>;
 
 /** Asks the cluster now for what a chart will need, so that rendering costs no round trip of its own. */
 export function beginRendering(spec: Spec, request: SpecRequest, client: KubeClient): RenderSources {
   const capabilities = spec.sources.some(({ helm }) => helm) ? capabilityFlags(client) : Promise.resolve([]);
   capabilities.catch(() => {});
-  return (context) => renderAll({ spec, request, context, client, capabilities });
+  return (context, previous) => renderAll({ spec, request, context, previous, client, capabilities });
 }
 
-async function renderAll(given: Omit<Rendering, 'from' | 'secrets' | 'note'>): ReturnType<RenderSources> {
+async function renderAll(given: Omit<Rendering, 'from' | 'secrets' | 'kept' | 'note'>): ReturnType<RenderSources> {
   const { spec, context, client } = given;
   const secrets = new Set<string>();
+  const kept: Record<string, string> = {};
   const notes: string[] = [];
   const steps: PlannedObject[] = [];
   const note = (message: string): void => void notes.push(message);
@@ -30,6 +35,7 @@ async function renderAll(given: Omit<Rendering, 'from' | 'secrets' | 'note'>): R
     const rendered = await render(source, {
       ...given,
       secrets,
+      kept,
       note,
       from: spec.where(['sources', index]),
     });
@@ -41,7 +47,7 @@ async function renderAll(given: Omit<Rendering, 'from' | 'secrets' | 'note'>): R
     }
   }
   const adapted = await adaptObjects(steps, secrets, context, client);
-  return { objects: adapted.objects, notes: [...notes, ...adapted.notes] };
+  return { objects: adapted.objects, notes: [...notes, ...adapted.notes], secrets: { kept, masks: [...secrets] } };
 }
 
 async function render({ helm, kustomize, manifests = [] }: Source, rendering: Rendering): Promise<PlannedObject[]> {

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ConflictError } from '../model/errors.ts';
-import { ownerLabels, type Target } from '../kube/names.ts';
+import { ownerLabels, RESERVED, type Target } from '../kube/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasCode, ignoring } from '../kube/errors.ts';
 import type { KubeObject, ObjectRef } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
+import { inBackground } from '../model/promises.ts';
 
 const DURATION = 12_000;
 const RENEWAL = 2_000;
@@ -39,7 +40,7 @@ export interface LockOptions<T> {
 }
 
 export function leaseRef({ namespace }: Pick<Target, 'namespace'>): ObjectRef {
-  return { ...TYPES.lease, name: 'slipway', namespace };
+  return { ...RESERVED.lock, namespace };
 }
 
 /** Whether a run has held the Lease within its duration, if that run's clock agrees with ours. */
@@ -48,7 +49,7 @@ export function isRenewed(lease: Lease | undefined): boolean {
 }
 
 /** Waits for the environment's lock. It lives in the namespace, so nothing is left of it afterwards. */
-export async function acquire<T>(
+export async function acquireLease<T>(
   client: KubeClient,
   target: Target,
   { holder, seen, read, onBusy }: LockOptions<T>,
@@ -59,11 +60,10 @@ export async function acquire<T>(
     const { holderIdentity, renewTime = '' } = lease?.spec ?? {};
     const isDead = Date.now() - unchangedSince > DURATION || Date.now() - Date.parse(renewTime) > SURELY_DEAD;
     if (!holderIdentity || holderIdentity === holder || isDead) {
-      const reading = read();
-      reading.catch(() => {});
+      const reading = inBackground(read());
       const claimed = await write(client, target, lease, holder).catch(ignoring(409));
       if (claimed) {
-        const lock = hold(client.with(undefined), target, claimed, holder);
+        const lock = keepRenewing(client.with(undefined), target, claimed, holder);
         return [lock, await reading.catch((error: unknown) => lock.release().then(() => Promise.reject(error)))];
       }
     } else {
@@ -93,7 +93,7 @@ function write(
   return previous ? client.update(lease) : client.create(lease);
 }
 
-function hold(client: KubeClient, target: Target, claimed: Lease, holder: string): Lock {
+function keepRenewing(client: KubeClient, target: Target, claimed: Lease, holder: string): Lock {
   const lost = new AbortController();
   const done = new AbortController();
   const dropped = new AbortController();

@@ -10,7 +10,6 @@ import { readSettings } from './settings.ts';
 import { checkFormat } from './format.ts';
 import { environmentOf, isEnvironment, type Namespace, recordOf } from './record.ts';
 import { decodeState, fetchState, type StoredState } from './stored.ts';
-import { type Redact, redactor } from './vault.ts';
 
 export interface Located {
   target: Target;
@@ -21,7 +20,6 @@ export interface Opened extends Located {
   environment: Environment;
   settings: Settings;
   state: StoredState;
-  redact: Redact;
 }
 
 export function namespaceOf(cluster: Cluster, ref: EnvironmentRef): string {
@@ -71,8 +69,8 @@ export async function openEnvironment(cluster: Cluster, ref: EnvironmentRef): Pr
   // A confined credential has no rights in a namespace that is missing, or not yet or no longer set up.
   const reading = fetchState(cluster.client, { namespace: namespaceOf(cluster, ref) }).catch(ignoring(403));
   const [located, settings, secret] = await Promise.all([locateExisting(cluster, ref), readSettings(cluster), reading]);
-  const state = decodeState(secret, located.target, settings);
-  return { ...located, environment: environmentOf(located.namespace), settings, state, redact: redactor(state.masks) };
+  const state = decodeState(cluster, secret, located.target, settings);
+  return { ...located, environment: environmentOf(located.namespace), settings, state };
 }
 
 export function checkEngine({ name, engines }: Environment, engine: string): void {

@@ -2,17 +2,17 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import type { V1Secret } from '@kubernetes/client-node';
 import type { TimelineEntry } from '../model/environment.ts';
 import { ConflictError, LimitError } from '../model/errors.ts';
-import { ownerLabels, type Target } from '../kube/names.ts';
+import { ownerLabels, RESERVED, type Target } from '../kube/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { KubeObject, Raw } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
 import { FORMAT, LABEL } from '../kube/labels.ts';
-import type { Revision } from '../plan/plan.ts';
+import type { Revision } from '../plan/draft.ts';
 import type { Settings } from '../config/settings.ts';
 import { sign } from '../config/sign.ts';
 import { checkFormat } from './format.ts';
+import type { Cluster } from '../kube/cluster.ts';
 
-export const STATE_NAME = 'slipway-state';
 const MAX_BYTES = 1_000_000;
 
 /** What an environment remembers between runs. It holds secret values, so it is a Secret. */
@@ -33,10 +33,16 @@ export function fetchState(
   client: KubeClient,
   { namespace }: Pick<Target, 'namespace'>,
 ): Promise<StateSecret | undefined> {
-  return client.get<StateSecret>({ ...TYPES.secret, name: STATE_NAME, namespace });
+  return client.get<StateSecret>({ ...RESERVED.state, namespace });
 }
 
-export function decodeState(secret: StateSecret | undefined, target: Target, settings: Settings): StoredState {
+/** From here on, the running command masks the environment's secrets. */
+export function decodeState(
+  { masker }: Pick<Cluster, 'masker'>,
+  secret: StateSecret | undefined,
+  target: Target,
+  settings: Settings,
+): StoredState {
   if (!secret) return { kept: {}, masks: [], timeline: [] };
   checkFormat(secret, target.name);
   const packed = Buffer.from(secret.data?.state ?? '', 'base64');
@@ -46,7 +52,9 @@ export function decodeState(secret: StateSecret | undefined, target: Target, set
       `The stored state of ${target.name} was not written by this installation. Take the environment down and deploy it again.`,
     );
   }
-  return JSON.parse(gunzipSync(packed).toString()) as StoredState;
+  const state = JSON.parse(gunzipSync(packed).toString()) as StoredState;
+  masker.add(state.masks);
+  return state;
 }
 
 export function stateObject(state: StoredState, target: Target, settings: Settings): KubeObject {
@@ -60,7 +68,7 @@ export function stateObject(state: StoredState, target: Target, settings: Settin
   }
   const labels = { ...ownerLabels(target), [LABEL.format]: String(FORMAT) };
   const data = { state: packed.toString('base64'), signature: btoa(sign(settings, `state ${target.id}`, packed)) };
-  return { ...TYPES.secret, metadata: { name: STATE_NAME, namespace: target.namespace, labels }, data };
+  return { ...TYPES.secret, metadata: { name: RESERVED.state.name, namespace: target.namespace, labels }, data };
 }
 
 /** Files are named by their content and stay in the cluster until a later revision is good, so their names suffice. */

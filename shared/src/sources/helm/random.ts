@@ -1,6 +1,6 @@
 import { digest } from '../../kube/names.ts';
 import type { KubeObject } from '../../kube/object.ts';
-import type { PlanContext, PlannedObject } from '../../config/context.ts';
+import type { PlannedObject } from '../../config/context.ts';
 import { replaceTexts } from '../texts.ts';
 
 /** A PEM block's number of lines varies, so it counts as one. */
@@ -24,7 +24,8 @@ export function keepRandomValues(
   steps: PlannedObject[],
   again: PlannedObject[],
   release: string,
-  context: Pick<PlanContext, 'keep' | 'kept'>,
+  keptBefore: Record<string, string>,
+  keptNow: Record<string, string>,
 ): string[] {
   const chosen = new Map<string, string>();
   const found = steps.map(({ object, origin }, index) => {
@@ -42,13 +43,13 @@ export function keepRandomValues(
 
   // A password that now appears in a new place as well must be the kept one there too.
   for (const { key, random } of found.flatMap((pieces) => [...pieces.values()].flat())) {
-    const kept = random && context.kept(key);
+    const kept = random && keptBefore[key];
     if (kept && !chosen.has(random)) chosen.set(random, kept);
   }
   const values = new Set<string>();
   const settle = ({ key, random }: Piece): string => {
     if (!random || names.has(random)) return chosen.get(random) ?? '';
-    const value = context.keep(key, () => chosen.get(random) ?? random);
+    const value = (keptNow[key] ??= keptBefore[key] ?? chosen.get(random) ?? random);
     return (values.add(value), value);
   };
   for (const [index, { object }] of steps.entries()) {

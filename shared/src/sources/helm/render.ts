@@ -13,7 +13,7 @@ import { keepRandomValues } from './random.ts';
 import { valueFlags } from './values.ts';
 
 export function renderChart(source: HelmSource, rendering: Rendering): Promise<PlannedObject[]> {
-  const { spec, context, capabilities, secrets, note } = rendering;
+  const { spec, context, previous, capabilities, secrets, kept, note } = rendering;
   return Workspace.use(rendering, async (workspace) => {
     const chart = await stageChart(source, workspace, rendering);
     const release = source.release ?? slugOf(chart.name, 50);
@@ -43,14 +43,14 @@ export function renderChart(source: HelmSource, rendering: Rendering): Promise<P
         message: `With these values, the chart ${chart.name} gives no objects.`,
       });
 
-    for (const value of keepRandomValues(deployed, twins, release, context)) secrets.add(value);
+    for (const value of keepRandomValues(deployed, twins, release, previous.kept, kept)) secrets.add(value);
     const run = sign(
       context.settings,
       'hooks',
       JSON.stringify([deployed.map(({ object }) => object), spec.images, context.commit.sha]),
       16,
     );
-    return orderHooks(deployed, { isFirst: context.isFirst, run, note });
+    return orderHooks(deployed, { isFirst: !previous.objects, run, note });
   });
 }
 

@@ -5,18 +5,19 @@ import { overLimit } from '../plan/limits.ts';
 import type { Settings } from '../config/settings.ts';
 import { environmentSelector } from '../state/record.ts';
 import type { UpRequest } from './requests.ts';
+import { targetOf } from '../kube/names.ts';
 
 /** The other environments of a repository, and of an owner who has a limit. */
-export interface Headcount {
+export interface EnvironmentCounts {
   ofRepo: number;
   ofOwner: number;
 }
 
-export async function countOthers(
+export async function countOtherEnvironments(
   { client, systemNamespace }: Cluster,
   { identity, owner, maxPerOwner }: UpRequest,
-  namespace: string,
-): Promise<Headcount> {
+): Promise<EnvironmentCounts> {
+  const { namespace } = targetOf({ systemNamespace }, identity);
   const count = async (filter: { repo?: string; owner?: string }): Promise<number> => {
     const labelSelector = environmentSelector(systemNamespace, filter);
     const { items } = await client.list({ ...TYPES.namespace, labelSelector, metadataOnly: true });
@@ -29,8 +30,8 @@ export async function countOthers(
   return { ofRepo, ofOwner };
 }
 
-export function checkRoom(
-  { ofRepo, ofOwner }: Headcount,
+export function checkEnvironmentLimits(
+  { ofRepo, ofOwner }: EnvironmentCounts,
   { identity, owner, maxPerOwner = Infinity }: UpRequest,
   { limits }: Settings,
 ): void {

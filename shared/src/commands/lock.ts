@@ -5,20 +5,20 @@ import { ignoring } from '../kube/errors.ts';
 import { readSettings } from '../state/settings.ts';
 import { type Lease, leaseRef } from '../state/lease.ts';
 import { locateExisting, namespaceOf } from '../state/open.ts';
-import { Tenure, type TenureOptions } from '../state/tenure.ts';
-import { isTimeout, withDeadline } from './deadline.ts';
+import { LockedEnvironment, type LockEnvironmentOptions } from '../state/locked-environment.ts';
+import { isTimeout, withDeadline } from '../kube/deadline.ts';
 import type { Operation } from './requests.ts';
 
-type Holding = Operation & Pick<TenureOptions, 'runId' | 'onBusy'>;
+type LockRequest = Operation & Pick<LockEnvironmentOptions, 'runId' | 'onBusy'>;
 
 /** Runs `work` under the lock of an environment that exists. */
-export function hold<T>(
+export function withLock<T>(
   outer: Cluster,
   ref: EnvironmentRef,
-  holding: Holding,
-  work: (tenure: Tenure) => Promise<T>,
+  request: LockRequest,
+  work: (locked: LockedEnvironment) => Promise<T>,
 ): Promise<T> {
-  return withDeadline(outer, holding, async (cluster) => {
+  return withDeadline(outer, request, async (cluster) => {
     const [located, settings, lease] = await Promise.all([
       locateExisting(cluster, ref),
       readSettings(cluster),
@@ -26,24 +26,20 @@ export function hold<T>(
     ]);
     if (located.namespace.metadata.deletionTimestamp)
       throw new ConflictError(`${located.target.name} is being removed.`);
-    const tenure = await awaitTurn(cluster, located.target.name, holding, (onBusy) =>
-      Tenure.take(cluster, located, { settings, lease, runId: holding.runId, onBusy }),
+    await using locked = await waitForLock(cluster, located.target.name, request, (onBusy) =>
+      LockedEnvironment.acquire(cluster, located, { settings, lease, runId: request.runId, onBusy }),
     );
-    try {
-      return await work(tenure);
-    } finally {
-      await tenure.release();
-    }
+    return await work(locked);
   });
 }
 
 /** Says once that another run has the lock, and blames that run if the time runs out. */
-export async function awaitTurn(
+export async function waitForLock(
   cluster: Cluster,
   name: string,
-  { onProgress, onBusy }: Holding,
-  take: (onBusy: TenureOptions['onBusy']) => Promise<Tenure>,
-): Promise<Tenure> {
+  { onProgress, onBusy }: LockRequest,
+  take: (onBusy: LockEnvironmentOptions['onBusy']) => Promise<LockedEnvironment>,
+): Promise<LockedEnvironment> {
   let isBusy = false;
   try {
     return await take((isAlive) => {

@@ -10,22 +10,22 @@ import type { Settings } from '../config/settings.ts';
 import { readSettings } from '../state/settings.ts';
 import { type Lease, leaseRef } from '../state/lease.ts';
 import { locate } from '../state/open.ts';
-import type { Namespace } from '../state/record.ts';
+import { type EnvironmentRecord, type Namespace, recordOf } from '../state/record.ts';
 import { fetchState, type StateSecret } from '../state/stored.ts';
 
 /** What the cluster says before a deploy writes anything. */
-export interface Survey {
+export interface ClusterFacts {
   settings: Settings;
   /** Absent for a credential that may not list them. */
   nodes?: Raw<V1Node>[];
   hasDefaultStorage: boolean;
   /** A Namespace of this environment that is on its way out. */
-  leaving?: Namespace;
-  existing?: { namespace: Namespace; secret?: StateSecret; lease?: Lease };
+  terminating?: Namespace;
+  existing?: { namespace: Namespace; record: EnvironmentRecord; secret?: StateSecret; lease?: Lease };
 }
 
 /** One round trip. */
-export async function survey(cluster: Cluster, target: Target): Promise<Survey> {
+export async function readClusterFacts(cluster: Cluster, target: Target): Promise<ClusterFacts> {
   const { client } = cluster;
   // A confined credential has no rights in a namespace that is missing, or not yet set up.
   const [settings, nodes, hasDefaultStorage, located, secret, lease] = await Promise.all([
@@ -38,8 +38,8 @@ export async function survey(cluster: Cluster, target: Target): Promise<Survey> 
   ]);
   const facts = { settings, nodes, hasDefaultStorage };
   const namespace = located?.namespace;
-  if (!namespace || namespace.metadata.deletionTimestamp) return { ...facts, leaving: namespace };
-  return { ...facts, existing: { namespace, secret, lease } };
+  if (!namespace || namespace.metadata.deletionTimestamp) return { ...facts, terminating: namespace };
+  return { ...facts, existing: { namespace, record: recordOf(namespace), secret, lease } };
 }
 
 /** The platforms to build images for, such as `linux/amd64`. */

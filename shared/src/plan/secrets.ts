@@ -1,10 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { PROXY_CODE } from '../chains/placement/names.ts';
-import type { KubeObject } from '../kube/object.ts';
-import { isType, TYPES } from '../kube/resources.ts';
 import type { PlannedObject } from '../config/context.ts';
 import type { Spec } from '../config/spec.ts';
-import { MASK, type Redact } from './vault.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { isType, TYPES } from '../kube/resources.ts';
 
 /** A larger value is a document, whose every line would be masked wherever it turned up. */
 const MAX_MASKED_BYTES = 8192;
@@ -30,19 +28,4 @@ export function secretsOfRepository({ engines }: Spec, rendered: PlannedObject[]
     .filter((bytes) => bytes.length <= MAX_MASKED_BYTES && isUtf8(bytes))
     .map(String)
     .filter((value) => !value.includes('\0') && !open.includes(value.trim()));
-}
-
-/** An object as it may be shown: a Secret keeps only its keys, as does the proxy's bundle. */
-export function maskObject(object: KubeObject, redact: Redact): KubeObject {
-  const shown = JSON.parse(JSON.stringify(object), (_, value: unknown) =>
-    typeof value === 'string' ? redact(value) : value,
-  ) as KubeObject;
-  delete shown.metadata.managedFields;
-  delete shown.metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'];
-  const isProxyCode = isType(object, TYPES.configMap) && object.metadata.name.startsWith(PROXY_CODE);
-  const standIn = isType(object, TYPES.secret) ? MASK : isProxyCode && "(the code of Slipway's proxy)";
-  for (const field of standIn ? ['data', 'stringData'] : []) {
-    if (shown[field]) shown[field] = Object.fromEntries(Object.keys(shown[field]).map((key) => [key, standIn]));
-  }
-  return shown;
 }

@@ -7,12 +7,13 @@ import type { KubeClient } from '../kube/client.ts';
 import { type Cluster, under } from '../kube/cluster.ts';
 import { refOf } from '../kube/object.ts';
 import type { Settings } from '../config/settings.ts';
-import { acquire, type Lease, type Lock, LockLostError, type LockOptions } from './lease.ts';
+import { acquireLease, type Lease, type Lock, LockLostError, type LockOptions } from './lease.ts';
 import { locate, type Located } from './open.ts';
 import { describeRecord, type EnvironmentRecord, type Namespace, namespaceObject, recordOf } from './record.ts';
 import { decodeState, fetchState, stateObject, type StateSecret, type StoredState } from './stored.ts';
+import { inBackground } from '../model/promises.ts';
 
-export interface TenureOptions extends Pick<LockOptions<unknown>, 'onBusy'> {
+export interface LockEnvironmentOptions extends Pick<LockOptions<unknown>, 'onBusy'> {
   settings: Settings;
   /** The Lease as it was just read. */
   lease: Lease | undefined;
@@ -28,7 +29,7 @@ interface Contents {
 }
 
 /** An environment while this run holds its lock: the only way to write its record and its state. */
-export class Tenure {
+export class LockedEnvironment {
   /** Its signal also aborts when the lock is lost. */
   readonly cluster: Cluster;
   readonly target: Target;
@@ -42,14 +43,14 @@ export class Tenure {
   readonly isEmpty: boolean;
   record: EnvironmentRecord;
   #state?: StoredState;
-  /** These writes outlast a cancelled run, and keep their order: one cut short could land after the next. */
+  /** Its writes go on when the run is cancelled, since one that was cut short could take effect after the next. */
   readonly #writer: KubeClient;
-  readonly #writes = { record: new Queue(), state: new Queue() };
+  readonly #writes = { record: new WriteQueue(), state: new WriteQueue() };
 
   private constructor(
     cluster: Cluster,
     target: Target,
-    options: TenureOptions & { runId: string },
+    options: LockEnvironmentOptions & { runId: string },
     lock: Lock,
     contents: Contents,
   ) {
@@ -66,28 +67,31 @@ export class Tenure {
   }
 
   /** Waits for the lock. Uncontended, that is one round trip. */
-  static async take(cluster: Cluster, { target, namespace }: Located, options: TenureOptions): Promise<Tenure> {
+  static async acquire(
+    cluster: Cluster,
+    { target, namespace }: Located,
+    options: LockEnvironmentOptions,
+  ): Promise<LockedEnvironment> {
     const { client } = cluster;
     const { lease, isCreated, onBusy, runId = randomUUID() } = options;
     // A run that was killed early may have left the namespace without the credential's rights in it.
-    const granting = client.apply(grantObject(target, cluster.systemNamespace));
-    granting.catch(() => {});
+    const granting = inBackground(client.apply(grantObject(target, cluster.systemNamespace)));
     client.expectRights();
     let attempts = 0;
     const read = async (): Promise<Contents> => {
       if (isCreated && !attempts++) return granting.then(() => ({ namespace, isEmpty: true }));
       const [latest, secret] = await Promise.all([locate(cluster, target.name), fetchState(client, target), granting]);
-      if (!isSameLife(namespace, latest?.namespace))
+      if (!isSameNamespace(namespace, latest?.namespace))
         throw new LockLostError(`${target.name} was taken down meanwhile.`);
       return { namespace: latest!.namespace, secret };
     };
-    const [lock, contents] = await acquire(client, target, { holder: runId, seen: lease, read, onBusy });
-    return new Tenure(cluster, target, { ...options, runId }, lock, contents);
+    const [lock, contents] = await acquireLease(client, target, { holder: runId, seen: lease, read, onBusy });
+    return new LockedEnvironment(cluster, target, { ...options, runId }, lock, contents);
   }
 
   /** Decoded on first use, so that an environment whose state is damaged can still be removed. */
   get state(): StoredState {
-    return (this.#state ??= decodeState(this.secret, this.target, this.settings));
+    return (this.#state ??= decodeState(this.cluster, this.secret, this.target, this.settings));
   }
 
   get environment(): Environment {
@@ -117,10 +121,14 @@ export class Tenure {
     await Promise.all([this.#writes.record.idle, this.#writes.state.idle]);
     await this.lock.release();
   }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.release();
+  }
 }
 
-/** Writes of one object in order, each of which holds the whole of it. */
-class Queue {
+/** Sends the writes of one object in order. Each holds the whole object, so the next makes up for one that failed. */
+class WriteQueue {
   idle: Promise<unknown> = Promise.resolve();
   #isBehind = false;
 
@@ -135,8 +143,8 @@ class Queue {
   }
 }
 
-/** Whether `latest` is still that very Namespace, and staying. */
-export function isSameLife(namespace: Namespace, latest: Namespace | undefined): boolean {
+/** Whether `latest` is that very Namespace, not another of its name, and is not being deleted. */
+export function isSameNamespace(namespace: Namespace, latest: Namespace | undefined): boolean {
   return latest !== undefined && latest.metadata.uid === namespace.metadata.uid && !latest.metadata.deletionTimestamp;
 }
 

@@ -1,7 +1,6 @@
 import { parseDuration } from '../model/duration.ts';
 import { SlipwayError } from '../model/errors.ts';
-import { type Cluster, under } from '../kube/cluster.ts';
-import type { Operation } from './requests.ts';
+import { type Cluster, under } from './cluster.ts';
 
 const DEFAULT_TIMEOUT = '5m';
 /** A timer set for longer fires at once. */
@@ -19,7 +18,7 @@ export function isTimeout(signal: AbortSignal | undefined): boolean {
 /** Runs `work` on the cluster under the operation's signal and timeout. Requests that it leaves behind are ended. */
 export async function withDeadline<T>(
   cluster: Cluster,
-  { signal, timeout = DEFAULT_TIMEOUT }: Operation,
+  { signal, timeout = DEFAULT_TIMEOUT }: { signal?: AbortSignal; timeout?: string },
   work: (cluster: Cluster) => Promise<T>,
 ): Promise<T> {
   const ended = new AbortController();
@@ -34,6 +33,10 @@ export async function withDeadline<T>(
 }
 
 /** For cleaning up, which must go on when the run was cancelled or its time ran out. */
-export function withOwnTime<T>(cluster: Cluster, timeout: string, work: (cluster: Cluster) => Promise<T>): Promise<T> {
+export function withCleanupDeadline<T>(
+  cluster: Cluster,
+  timeout: string,
+  work: (cluster: Cluster) => Promise<T>,
+): Promise<T> {
   return withDeadline({ ...cluster, client: cluster.client.with(undefined) }, { timeout }, work);
 }

@@ -1,0 +1,51 @@
+import { randomBytes } from 'node:crypto';
+import type { Spec } from '../config/spec.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { type Target, targetOf } from '../kube/names.ts';
+import { inBackground } from '../model/promises.ts';
+import { type Claims, expectPorts } from '../routing/ports.ts';
+import { beginRendering, type RenderSources } from '../sources/render.ts';
+import { loadSpec } from '../sources/spec.ts';
+import { decodeState, type StoredState } from '../state/stored.ts';
+import { type ClusterFacts, readClusterFacts } from './cluster-facts.ts';
+import { lifetimeOf } from './lifetime.ts';
+import type { UpRequest } from './requests.ts';
+
+/** What the repository and the cluster say before a deploy writes anything. */
+export interface DeployInputs {
+  request: UpRequest;
+  target: Target;
+  spec: Spec;
+  facts: ClusterFacts;
+  /** In milliseconds. */
+  lifetime: number;
+  /** New secrets derive from it. */
+  seed: string;
+  renderSources: RenderSources;
+  /** Another run can change these two until the lock is held. */
+  state: StoredState;
+  claims: Claims;
+}
+
+/** Reads the repository and the cluster side by side. A wrong config is reported ahead of any trouble with the cluster. */
+export async function load(cluster: Cluster, request: UpRequest): Promise<DeployInputs> {
+  // A supplied secret that the config doesn't use is masked in this run, but never stored.
+  cluster.masker.add(Object.values(request.secrets ?? {}));
+  const target = targetOf(cluster, request.identity);
+  const readingFacts = inBackground(readClusterFacts(cluster, target));
+  const spec = await loadSpec(request, target);
+  const renderSources = beginRendering(spec, request, cluster.client);
+  const facts = await readingFacts;
+  const { settings, existing } = facts;
+  return {
+    request,
+    target,
+    spec,
+    facts,
+    lifetime: lifetimeOf(request.ttl ?? spec.ttl, settings),
+    seed: randomBytes(32).toString('hex'),
+    renderSources,
+    state: decodeState(cluster, existing?.secret, target, settings),
+    claims: await expectPorts(cluster, settings, target, spec.expose),
+  };
+}

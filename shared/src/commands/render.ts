@@ -1,0 +1,27 @@
+import { loadChains } from '../chains/load.ts';
+import { mergeSecrets, ReferenceResolver } from '../config/resolver.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import type { PlanInput } from '../plan/draft.ts';
+import { planEndpoints } from '../routing/endpoints.ts';
+import type { DeployInputs } from './load.ts';
+
+/** Runs Helm and Kustomize, and compiles the chains. After this, planning needs no file, program or cluster. */
+export async function render(cluster: Cluster, inputs: DeployInputs): Promise<PlanInput> {
+  const { request, target, spec, state, claims, seed } = inputs;
+  const { settings, hasDefaultStorage, nodes } = inputs.facts;
+  const { systemNamespace } = cluster;
+  const facts = { target, commit: request.commit ?? {}, settings, systemNamespace, hasDefaultStorage };
+  const secrets = { supplied: request.secrets ?? {}, kept: state.kept, seed };
+  const endpoints = planEndpoints(spec, target, settings, claims);
+
+  const resolver = new ReferenceResolver(spec, secrets, endpoints);
+  const sources = await inputs
+    .renderSources({ ...facts, valueOf: resolver.resolve }, { kept: state.kept, objects: state.good?.objects })
+    .finally(() => cluster.masker.add(resolver.used.masks));
+  cluster.masker.add(sources.secrets.masks);
+  const { chains, objects } = await loadChains(spec.chains, sources.objects, spec.checkout, spec.where);
+
+  const rendered = { objects, chains, notes: sources.notes, secrets: mergeSecrets(resolver.used, sources.secrets) };
+  const previous = { good: state.good, failed: state.failed };
+  return { ...facts, spec, rendered, claims, endpoints, secrets, nodes, previous };
+}

@@ -1,0 +1,66 @@
+import type { Endpoint } from '../model/environment.ts';
+import { InputError } from '../model/errors.ts';
+import { suggest } from './problems.ts';
+import { sign } from './sign.ts';
+import type { Spec } from './spec.ts';
+
+/** Where the values of a deploy's secrets come from. */
+export interface SecretSources {
+  /** Those that the user passed in. */
+  supplied: Record<string, string>;
+  /** Those that earlier deploys generated. */
+  kept: Record<string, string>;
+  /** Random text, drawn once for each run. New secrets derive from it, so that planning itself draws nothing. */
+  seed: string;
+}
+
+/** The secrets that a step of a deploy has used. */
+export interface UsedSecrets {
+  /** Generated ones by name, to be kept for the environment's life. */
+  kept: Record<string, string>;
+  /** Every value that must never be shown. */
+  masks: string[];
+}
+
+/** Gives the values of a config's references, and notes which secrets were asked for. */
+export class ReferenceResolver {
+  readonly used: UsedSecrets = { kept: {}, masks: [] };
+  readonly #spec: Pick<Spec, 'where'>;
+  readonly #secrets: SecretSources;
+  readonly #endpoints: Record<string, Endpoint>;
+
+  constructor(spec: Pick<Spec, 'where'>, secrets: SecretSources, endpoints: Record<string, Endpoint>) {
+    this.#spec = spec;
+    this.#secrets = secrets;
+    this.#endpoints = endpoints;
+  }
+
+  readonly resolve = (reference: string): string => {
+    const [group, ...rest] = reference.split('.');
+    if (group === 'expose') return this.#address(reference);
+    const value = group === 'secrets' ? (this.#secrets.supplied[rest.join('.')] ?? '') : this.#generate(reference);
+    this.used.masks.push(value);
+    return value;
+  };
+
+  /** Hexadecimal, which needs no escaping in a URL, a shell or SQL. */
+  #generate(name: string): string {
+    const { kept, seed } = this.#secrets;
+    return (this.used.kept[name] = kept[name] ?? sign({ salt: seed }, 'generated', name, 32));
+  }
+
+  #address(reference: string): string {
+    const [, name, property] = reference.split('.') as [string, string, 'url' | 'host' | 'port'];
+    if (Object.hasOwn(this.#endpoints, name)) return String(this.#endpoints[name]![property]);
+    const suggestion = suggest(name, Object.keys(this.#endpoints));
+    const message = `${reference} is used, but there is no endpoint "${name}" under "expose".${suggestion}`;
+    throw new InputError({ ...this.#spec.where(['expose']), message });
+  }
+}
+
+export function mergeSecrets(...parts: UsedSecrets[]): UsedSecrets {
+  return {
+    kept: Object.fromEntries(parts.flatMap(({ kept }) => Object.entries(kept))),
+    masks: [...new Set(parts.flatMap(({ masks }) => masks))],
+  };
+}

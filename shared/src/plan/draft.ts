@@ -1,0 +1,50 @@
+import type { V1Node } from '@kubernetes/client-node';
+import type { Chain } from '../chains/chain.ts';
+import type { PlanContext, PlanFacts, PlannedObject } from '../config/context.ts';
+import type { SecretSources, UsedSecrets } from '../config/resolver.ts';
+import type { Spec } from '../config/spec.ts';
+import type { Raw } from '../kube/object.ts';
+import type { ChainSummary, Endpoint, Environment } from '../model/environment.ts';
+import type { Claims } from '../routing/ports.ts';
+
+/** One version of an environment: all that is needed to put it in place, now or in a rollback. */
+export interface Revision {
+  /** Equal for two revisions with the same objects. */
+  hash: string;
+  objects: PlannedObject[];
+  claims: Claims;
+  summary: Pick<Environment, 'commit' | 'endpoints' | 'engines' | 'chains' | 'requests'>;
+}
+
+/** What the steps that read files and run programs gave. */
+export interface Rendered {
+  /** Those of the manifests, overlays and charts. */
+  objects: PlannedObject[];
+  chains: Chain[];
+  notes: string[];
+  secrets: UsedSecrets;
+}
+
+/** Everything that a plan is made from. */
+export interface PlanInput extends PlanFacts {
+  spec: Spec;
+  rendered: Rendered;
+  claims: Claims;
+  endpoints: Record<string, Endpoint>;
+  secrets: SecretSources;
+  /** Absent for a credential that may not list them. */
+  nodes?: Raw<V1Node>[];
+  /** The environment's last good revision, and a failed one that was left in place after it. */
+  previous: { good?: Revision; failed?: Revision };
+}
+
+/** A revision in the making. It is the planner's own, and shares no object with the input. */
+export interface Draft {
+  objects: PlannedObject[];
+  chains: ChainSummary[];
+  /** What the user should know, such as what was changed to fit a preview. */
+  notes: string[];
+}
+
+/** One step of planning. It changes the draft, or throws to refuse it. */
+export type Pass = (draft: Draft, input: PlanInput & PlanContext) => void;
