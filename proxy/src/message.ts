@@ -2,8 +2,10 @@ import type { Readable } from 'node:stream';
 import { HOP_HEADERS, type ProtoField } from '../../shared/src/model/proxy.ts';
 import { grpcCodeOf, httpStatusOf } from './statuses.ts';
 
-/** Names are in lower case. */
+/** Names are in lower case. Each character of a value stands for one byte, whatever text the bytes spell. */
 export type Headers = Record<string, string | string[] | undefined>;
+
+export const MAX_HEADER_BYTES = 64 * 1024;
 
 /** The fields of a body that has been read. */
 export interface Content {

@@ -1,15 +1,14 @@
 import { createServer, type IncomingMessage, type Server, type ServerOptions, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { type Duplex, Readable } from 'node:stream';
-import type { Dispatcher } from 'undici';
 import { Call } from './call.ts';
-import { endToEnd, Message } from './message.ts';
-import { pipeBody } from './pipe.ts';
+import { endToEnd, type Headers, MAX_HEADER_BYTES, Message } from './message.ts';
+import { pipeBody, pipeBothWays } from './pipe.ts';
 import type { Handler, Send } from './relay.ts';
-import { sendHttp1 } from './upstream-http1.ts';
+import type { Upstream } from './upstream.ts';
 
-export const MAX_HEADER_BYTES = 64 * 1024;
 const SHORT_BYTES = 4096;
+const NO_BYTES = Buffer.alloc(0);
 
 const OPTIONS: ServerOptions & { shouldUpgradeCallback(request: IncomingMessage): boolean } = {
   // The application decides how long a call may take, and the client how long a connection stays.
@@ -22,8 +21,8 @@ const OPTIONS: ServerOptions & { shouldUpgradeCallback(request: IncomingMessage)
 };
 
 /** A server for connections that a listener hands it. */
-export function http1Server(handle: Handler, pool: Dispatcher): Server {
-  const send: Send = (call) => sendHttp1(pool, call);
+export function http1Server(handle: Handler, upstream: Upstream): Server {
+  const send: Send = (call) => upstream.sendHttp1(call);
   return createServer(OPTIONS, (request, response) => {
     const call = callOf(request);
     response.on('close', () => response.writableEnded || call.cancel());
@@ -33,7 +32,7 @@ export function http1Server(handle: Handler, pool: Dispatcher): Server {
   }).on('upgrade', (request, socket, head) => {
     const call = callOf(request);
     socket.on('error', () => socket.destroy()).on('close', () => call.cancel());
-    handle(call, () => sendHttp1(pool, call, request.headers.upgrade))
+    handle(call, () => upstream.sendHttp1(call, request.headers.upgrade))
       .then((reply) => answerUpgrade(request, socket, head, reply))
       .catch(() => socket.destroy());
   });
@@ -55,11 +54,15 @@ function answer(response: ServerResponse, reply: Message): void {
   const { req: request } = response;
   // Node refuses to announce trailers where it cannot send them.
   if (headers.trailer && (headers['content-length'] || request.method === 'HEAD')) delete headers.trailer;
-  response.writeHead(status, headers);
+  response.writeHead(status, withLengthLast(headers));
   const addTrailers = (): void => reply.trailers && response.addTrailers(reply.trailers);
-  if (body instanceof Readable) {
+  if (request.method === 'HEAD' || status === 204 || status === 304) {
+    if (body instanceof Readable) body.resume();
+    response.end();
+  } else if (body instanceof Readable) {
     if (response.destroyed) return void body.destroy();
-    response.on('close', () => body.destroy()).flushHeaders();
+    // An empty write sends the head byte for byte, where flushHeaders() would encode it as UTF-8.
+    response.on('close', () => body.destroy()).write(NO_BYTES);
     pipeBody(body.on('end', addTrailers), response, () => response.destroy());
   } else {
     addTrailers();
@@ -70,6 +73,13 @@ function answer(response: ServerResponse, reply: Message): void {
   if (!request.complete) response.on('finish', () => request.resume());
 }
 
+/** Node decodes a Content-Disposition as UTF-8 if it comes after the Content-Length, which changes its bytes. */
+function withLengthLast(headers: Headers): Headers {
+  if (!headers['content-disposition'] || !headers['content-length']) return headers;
+  const { 'content-length': length, ...others } = headers;
+  return { ...others, 'content-length': length };
+}
+
 function answerUpgrade(request: IncomingMessage, socket: Duplex, head: Buffer, reply: Message): void {
   const response = new ServerResponse(request);
   response.assignSocket(socket as Socket);
@@ -78,19 +88,8 @@ function answerUpgrade(request: IncomingMessage, socket: Duplex, head: Buffer, r
     response.on('finish', () => (socket as Socket).destroySoon());
     return answer(response, reply);
   }
-  response.writeHead(101, reply.headers).flushHeaders();
+  response.writeHead(101, reply.headers).end();
   response.detachSocket(socket as Socket);
   socket.unshift(head);
   pipeBothWays(socket, reply.body as Duplex);
-}
-
-/** Passes bytes both ways, until both sides have ended or one breaks. */
-export function pipeBothWays(one: Duplex, other: Duplex): void {
-  for (const [from, to] of [
-    [one, other],
-    [other, one],
-  ] as const) {
-    from.on('error', () => to.destroy());
-    pipeBody(from, to, () => to.destroy());
-  }
 }

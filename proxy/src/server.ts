@@ -1,20 +1,17 @@
 import { once } from 'node:events';
 import { createServer as createHttpServer } from 'node:http';
-import { connect, createServer, isIPv6, type Server, type Socket } from 'node:net';
-import type { Pool as PublicPool } from 'undici';
-// @ts-expect-error The package's entry would bring fetch and WebSocket along, and only the entry has types.
-import UntypedPool from 'undici/lib/dispatcher/pool.js';
-import type { Address, ListenerConfig, ProxyConfig } from '../../shared/src/model/proxy.ts';
-import { connector } from './connect.ts';
+import { connect, createServer, type Server, type Socket } from 'node:net';
+import { type Address, HEALTH_PATH, type ListenerConfig, type ProxyConfig } from '../../shared/src/model/proxy.ts';
 import { RunningElement } from './element.ts';
 import { requireToken } from './gate.ts';
 import type { Runtime } from './library.ts';
+import { Message } from './message.ts';
+import { pipeBothWays } from './pipe.ts';
 import { type Handler, relay } from './relay.ts';
-import { http1Server, pipeBothWays, MAX_HEADER_BYTES } from './serve-http1.ts';
+import { http1Server } from './serve-http1.ts';
 import { http2Server } from './serve-http2.ts';
-import { Http2Upstream } from './upstream-http2.ts';
+import { Upstream } from './upstream.ts';
 
-const Pool = UntypedPool as typeof PublicPool;
 const HTTP2_START = 'PRI ';
 
 type Accept = (socket: Socket) => void;
@@ -29,9 +26,11 @@ export async function startProxy(config: ProxyConfig, runtime: Runtime, ownHost:
   );
   const listeners = await Promise.all(
     config.listeners.map((listener) => {
-      const upstream = { host: listener.upstream.host ?? ownHost, port: listener.upstream.port };
+      const { upstream } = listener;
       const chain = listener.elements?.map((key) => elements.get(key)!);
-      const accept = chain ? acceptHttp(handlerOf(listener, chain), upstream) : acceptBytes(upstream);
+      const accept = chain
+        ? acceptHttp(handlerOf(listener, chain), new Upstream(upstream, ownHost))
+        : acceptBytes({ host: ownHost, ...upstream });
       return listen(createServer({ noDelay: true, allowHalfOpen: true }, accept), listener);
     }),
   );
@@ -43,8 +42,10 @@ export async function startProxy(config: ProxyConfig, runtime: Runtime, ownHost:
 }
 
 function handlerOf({ gate }: ListenerConfig, chain: RunningElement[]): Handler {
-  const handle: Handler = (call, send) => relay(chain, call, send);
-  return gate ? requireToken(gate, handle) : handle;
+  const throughChain: Handler = (call, send) => relay(chain, call, send);
+  const handle = gate ? requireToken(gate, throughChain) : throughChain;
+  return (call, send) =>
+    call.target === HEALTH_PATH ? Promise.resolve(new Message(200, { 'content-length': '0' })) : handle(call, send);
 }
 
 async function listen(server: Server, { host, port }: Address): Promise<Server> {
@@ -57,22 +58,9 @@ function acceptBytes(upstream: Required<Address>): Accept {
 }
 
 /** Serves HTTP/1.1 and HTTP/2 on one port. Each goes on in the version in which it came. */
-function acceptHttp(handle: Handler, { host, port }: Required<Address>): Accept {
-  const origin = `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
-  const dial = connector({ host, port });
-  const pool = new Pool(origin, {
-    connect: (_, done) =>
-      void dial().then(
-        (socket) => done(null, socket),
-        (error: Error) => done(error, null),
-      ),
-    headersTimeout: 0,
-    bodyTimeout: 0,
-    maxHeaderSize: MAX_HEADER_BYTES,
-  });
-  const upstream = new Http2Upstream(origin, dial);
-  const http1 = http1Server(handle, pool);
-  const http2 = http2Server(handle, (call) => upstream.send(call));
+function acceptHttp(handle: Handler, upstream: Upstream): Accept {
+  const http1 = http1Server(handle, upstream);
+  const http2 = http2Server(handle, (call) => upstream.sendHttp2(call));
   return (socket) => {
     const drop = (): void => void socket.destroy();
     const choose = (): void => {

@@ -1,4 +1,4 @@
-import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from 'node:http2';
+import { type ClientHttp2Session, type ClientHttp2Stream, connect as connectHttp2, constants } from 'node:http2';
 import { PassThrough, Readable } from 'node:stream';
 import { takeBufferedBody } from './buffered-body.ts';
 import type { Call } from './call.ts';
@@ -8,18 +8,21 @@ import { pipeBody } from './pipe.ts';
 import { unreachable } from './upstream-http1.ts';
 
 /** One connection in clear text to a server, opened again when it ends. */
-export class Http2Upstream {
+export class Http2Connection {
   readonly #origin: string;
-  readonly #dial: Connect;
+  readonly #connect: Connect;
   #session: ClientHttp2Session | undefined;
   #opening: Promise<ClientHttp2Session> | undefined;
+  #starting = 0;
+  #isClosing = false;
 
-  constructor(origin: string, dial: Connect) {
+  constructor(origin: string, connect: Connect) {
     this.#origin = origin;
-    this.#dial = dial;
+    this.#connect = connect;
   }
 
   async send(call: Call): Promise<Message> {
+    this.#starting++;
     try {
       const known = this.#session;
       const session = known && !known.closed && !known.destroyed ? known : await (this.#opening ??= this.#open());
@@ -27,13 +30,22 @@ export class Http2Upstream {
       return await replyOf(start(session, call));
     } catch (error) {
       return unreachable(call, error as Error);
+    } finally {
+      this.#starting--;
+      if (this.#isClosing) this.close();
     }
   }
 
+  /** Ends the connection once its calls are over. Node would refuse a call that it has yet to send, so that waits. */
+  close(): void {
+    this.#isClosing = true;
+    if (!this.#starting) this.#session?.close();
+  }
+
   async #open(): Promise<ClientHttp2Session> {
-    const socket = await this.#dial().finally(() => (this.#opening = undefined));
+    const socket = await this.#connect().finally(() => (this.#opening = undefined));
     // Each of its streams reports the error.
-    return (this.#session = connect(this.#origin, { createConnection: () => socket }).on('error', () => {}));
+    return (this.#session = connectHttp2(this.#origin, { createConnection: () => socket }).on('error', () => {}));
   }
 }
 

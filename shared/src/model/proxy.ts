@@ -6,6 +6,9 @@ export const ADMIN_PORT = 15900;
 /** Left alone, V8 spends 50 MB more on a larger heap and on compiling the HTTP parser again. */
 export const NODE_FLAGS = ['--max-semi-space-size=4', '--heap-growing-percent=20', '--liftoff-only', '--no-maglev'];
 
+/** Every HTTP listener answers it with a 200 itself, and asks for no token. It is for a load balancer's health check. */
+export const HEALTH_PATH = '/.well-known/slipway-health';
+
 export const TOKEN_PARAMETER = 'slipway_token';
 export const TOKEN_HEADER = 'x-slipway-token';
 

@@ -1,4 +1,4 @@
-import type { V1HorizontalPodAutoscaler, V1Service, V1ServicePort } from '@kubernetes/client-node';
+import type { V1Service, V1ServicePort } from '@kubernetes/client-node';
 import type { KubeObject, Raw } from '../../kube/object.ts';
 import { isType, TYPES } from '../../kube/resources.ts';
 import { LABEL } from '../../kube/labels.ts';
@@ -129,19 +129,8 @@ export function portsInUse(workload: KubeObject, objects: KubeObject[]): Set<num
 }
 
 /** Whether at most one pod runs for these workloads. */
-export function isSingle([workload, ...others]: KubeObject[], objects: KubeObject[]): boolean {
-  const { kind, metadata, spec } = workload!;
-  const isScaled = objects.some(
-    (object) =>
-      object.kind === 'HorizontalPodAutoscaler' &&
-      (object as Raw<V1HorizontalPodAutoscaler>).spec?.scaleTargetRef?.name === metadata.name,
-  );
+export function isSingle([workload, ...others]: KubeObject[]): boolean {
+  const { kind, spec } = workload!;
   const { parallelism = 1 } = spec as { parallelism?: number };
-  return (
-    !others.length &&
-    !isScaled &&
-    !['DaemonSet', 'CronJob'].includes(kind) &&
-    replicasOf(workload!) <= 1 &&
-    parallelism <= 1
-  );
+  return !others.length && !['DaemonSet', 'CronJob'].includes(kind) && replicasOf(workload!) <= 1 && parallelism <= 1;
 }

@@ -80,9 +80,9 @@ function place(
   const hasSidecars = chain.backends.includes('sidecar');
   const hasWaypoint = chain.backends.includes('ambient');
   const single: Record<Place, boolean> = {
-    client: clients.length > 0 && (clash !== undefined || isSingle(clients, objects)),
+    client: clients.length > 0 && (clash !== undefined || isSingle(clients)),
     waypoint: true,
-    server: isSingle(server.workloads, objects),
+    server: isSingle(server.workloads),
   };
   const allows = ({ side, strong }: Element, at: Place): boolean => {
     if (strong.length && !single[at]) return false;

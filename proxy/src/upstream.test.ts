@@ -1,0 +1,56 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import http2 from 'node:http2';
+import { text } from 'node:stream/consumers';
+import { describe, expect, test } from '@jest/globals';
+import { HEALTH_PATH } from '../../shared/src/model/proxy.ts';
+import { proxyTo, serve } from '../../test/fixtures/chains/local.ts';
+import { onTestFinished } from '../../test/jest/extensions.ts';
+
+const CLIENTS = {
+  'HTTP/1.1': (url) => (path) => fetch(url + path).then((reply) => reply.text()),
+  'HTTP/2'(url) {
+    const session = http2.connect(url);
+    onTestFinished(() => session.destroy());
+    return (path) => text(session.request({ ':path': path }));
+  },
+};
+
+describe.each([
+  ['HTTP/1.1', http],
+  ['HTTP/2', http2],
+])('over %s', (version, { createServer }) => {
+  test('calls move to a new connection, so that they follow an update, and none is lost on the way', async () => {
+    const ports = new Set();
+    let finishStream;
+    const server = createServer((request, response) => {
+      if (request.url === '/stream') {
+        response.write('begun, ');
+        finishStream = () => response.end('finished');
+      } else {
+        ports.add(request.socket.remotePort);
+        response.end('ok');
+      }
+    });
+    const call = CLIENTS[version]((await proxyTo(await serve(server))).url);
+    const stream = call('/stream');
+    const deadline = Date.now() + 20_000;
+    while (ports.size < 4 && Date.now() < deadline) expect(await call('/')).toBe('ok');
+    finishStream();
+    expect({ connections: ports.size, stream: await stream }).toEqual({ connections: 4, stream: 'begun, finished' });
+  });
+
+  test('an idle connection is closed', async () => {
+    const server = createServer((_, response) => response.end('ok'));
+    server.keepAliveTimeout = 600_000;
+    const closed = once(server, 'connection').then(([socket]) => once(socket, 'close'));
+    expect(await CLIENTS[version]((await proxyTo(await serve(server))).url)('/')).toBe('ok');
+    await closed;
+  }, 20_000);
+});
+
+test("a gate answers a load balancer's health check without a token, and without calling the engine", async () => {
+  const { url } = await proxyTo(1, {}, { token: 'a-token-of-some-length', secure: false });
+  expect((await fetch(url + HEALTH_PATH)).status).toBe(200);
+  expect((await fetch(`${url + HEALTH_PATH}/more`)).status).toBe(401);
+});
