@@ -43,7 +43,7 @@ const rules = [
     name: 'model-is-pure',
     comment: "model/ also runs in a browser, so it imports none of Node's modules, and only packages that run there.",
     from: { path: '^shared/src/(model/|browser\\.ts$)' },
-    to: { pathNot: ['^shared/src/model/', '^node_modules/(parse-duration|zod)/'] },
+    to: { pathNot: ['^shared/src/model/', '^node_modules/(parse-duration|strip-ansi|zod)/'] },
   },
   { name: 'no-cycle', from: {}, to: { circular: true } },
   {
