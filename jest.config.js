@@ -13,6 +13,7 @@ const common = {
   },
   extensionsToTreatAsEsm: ['.ts', '.tsx'],
   injectGlobals: false,
+  runtime: '<rootDir>/test/jest/runtime.mjs',
   testEnvironment: '<rootDir>/test/jest/environment.mjs',
   testEnvironmentOptions: { customExportConditions: ['slipway-source', 'node'] },
   // The examples and fixtures hold package.json files whose names may repeat.
