@@ -77,7 +77,7 @@ export function planCommand(): Command {
         const planned = await plan(cluster, requestOf(flags));
         for (const note of planned.notes) console.error(printable(note));
         if (flags.json) printJson(planned);
-        else process.stdout.write(await toYaml(planned.objects));
+        else process.stdout.write(toYaml(planned.objects));
       }),
     );
 }

@@ -66,7 +66,7 @@ async function run(command: Command): Promise<void> {
     const { objects, settings, isUpdate, notes } = await (print ? planInstallation : install)(cluster, options);
     for (const note of notes) console.error(note);
     if (print) {
-      process.stdout.write(await toYaml(objects));
+      process.stdout.write(toYaml(objects));
       console.error('The Secrets in this output hold real values. Encrypt them before you commit them.');
       return;
     }

@@ -13,7 +13,7 @@ export function kubeconfigCommand(): Command {
   return command.action(() =>
     withCluster(command.opts(), async (cluster) => {
       const { kubeconfig, expiresAt } = await issueCredential(cluster, command.opts<CredentialOptions>());
-      process.stdout.write(await toYaml([kubeconfig]));
+      process.stdout.write(toYaml([kubeconfig]));
       if (expiresAt) console.error(`The token expires at ${expiresAt}.`);
     }),
   );

@@ -10,7 +10,7 @@ import { TYPES } from '../kube/resources.ts';
 import { readSettings } from '../state/settings.ts';
 import { asAdministrators } from './administrator.ts';
 import { isConfined } from './confinement.ts';
-import { DEPLOYER, deployerName, installationLabels } from './names.ts';
+import { DEPLOYER, deployerName, installationLabels } from '../kube/installation.ts';
 
 export const TOKEN_NAME = `${DEPLOYER}-token`;
 const SHORTEST = 600_000;

@@ -1,6 +1,6 @@
 import { NAMESPACE_PREFIX } from '../kube/names.ts';
 import { LABEL, MANAGER } from '../kube/labels.ts';
-import { DEPLOYER, sharedName } from './names.ts';
+import { DEPLOYER, sharedName } from '../kube/installation.ts';
 
 // What the admission policies check, in CEL. A guard's message is what the refused caller reads.
 

@@ -10,7 +10,7 @@ import { asAdministrators } from './administrator.ts';
 import { TOKEN_NAME } from './credential.ts';
 import { grantsRights, isPartOf, listInstalled, placeOf, removeInstalled } from './inventory.ts';
 import { resolveKinds } from './kinds.ts';
-import { installationLabels } from './names.ts';
+import { installationLabels } from '../kube/installation.ts';
 import { type InstallOptions, settle } from './options.ts';
 import { POLICY, policyObjects } from './policies.ts';
 import { roleObjects } from './roles.ts';

@@ -5,7 +5,7 @@ import { type KubeObject, keyOf, type ObjectType, refOf } from '../kube/object.t
 import { TYPES } from '../kube/resources.ts';
 import { LABEL, MANAGER } from '../kube/labels.ts';
 import type { Settings } from '../config/settings.ts';
-import { PART_OF } from './names.ts';
+import { PART_OF } from '../kube/installation.ts';
 import { POLICY, POLICY_BINDING } from './policies.ts';
 
 export function isPartOf({ metadata: { labels = {} } }: KubeObject, systemNamespace: string): boolean {

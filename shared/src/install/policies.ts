@@ -16,7 +16,7 @@ import {
   POD_GUARD,
   SERVICE_GUARD,
 } from './guards.ts';
-import { deployerName, sharedName } from './names.ts';
+import { deployerName, sharedName } from '../kube/installation.ts';
 
 const apiVersion = 'admissionregistration.k8s.io/v1';
 export const POLICY = { apiVersion, kind: 'ValidatingAdmissionPolicy' };

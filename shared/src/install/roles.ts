@@ -8,7 +8,7 @@ import type { Settings } from '../config/settings.ts';
 import { SETTINGS_NAME } from '../state/settings.ts';
 import { leaseRef } from '../state/lease.ts';
 import { deployerSubject, RBAC_GROUP } from '../state/grant.ts';
-import { DEPLOYER, sharedName } from './names.ts';
+import { DEPLOYER, sharedName } from '../kube/installation.ts';
 
 const READ = ['get', 'list', 'watch'];
 const MANAGE = [...READ, 'create', 'update', 'patch', 'delete'];

@@ -64,10 +64,6 @@ export class KubeClient {
     return this.with(any) as KubeClient & { signal: AbortSignal };
   }
 
-  open(): Promise<void> {
-    return this.#transport.open();
-  }
-
   async request<T>(call: Call): Promise<T> {
     return JSON.parse(await this.text(call)) as T;
   }

@@ -54,11 +54,6 @@ export class Connections {
     Object.assign(options.agent as http.Agent, { keepAlive: true });
   }
 
-  /** Makes the handshakes ahead of the first request. */
-  async open(): Promise<void> {
-    if (!this.#isHttp1) await ([...this.#usable][0] ?? this.#connect()).opening;
-  }
-
   async send(exchange: Exchange): Promise<Reply> {
     if (this.#isHttp1) return this.#sendHttp1(exchange);
     const connection = [...this.#usable].find(({ lasting }) => lasting < MAX_LASTING) ?? this.#connect();

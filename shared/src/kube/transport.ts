@@ -36,14 +36,6 @@ export class Transport {
     this.#options = options;
   }
 
-  /** Connects ahead of the first request, which is the one to report any trouble. */
-  async open(): Promise<void> {
-    if (this.#isClosed) return;
-    await this.#current()
-      .then(({ connections }) => connections.open())
-      .catch(() => {});
-  }
-
   text(call: Call): Promise<string> {
     return this.#retrying(call, false, text);
   }

@@ -3,7 +3,7 @@ import type { Target } from '../kube/names.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
 import { LABEL, MANAGER } from '../kube/labels.ts';
-import { DEPLOYER, sharedName } from '../install/names.ts';
+import { DEPLOYER, sharedName } from '../kube/installation.ts';
 
 export const RBAC_GROUP = 'rbac.authorization.k8s.io';
 

@@ -5,26 +5,21 @@ import { hasCode, KubeError } from '../kube/errors.ts';
 import type { KubeObject, Raw } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
 import { FORMAT, LABEL, MANAGER } from '../kube/labels.ts';
-import { afterSending } from '../kube/lazily.ts';
 import { checkFormat } from './format.ts';
-import type { Settings } from '../config/settings.ts';
+import { type Settings, settingsSchema } from '../config/settings.ts';
 
 export const SETTINGS_NAME = 'slipway-settings';
 const KEY = 'settings.json';
 
 export async function findSettings({ client, systemNamespace }: Cluster): Promise<Settings | undefined> {
-  // The schemas take as long to load as the answer takes to come.
-  const [secret, settingsSchema] = await Promise.all([
-    client
-      .get<Raw<V1Secret>>({ ...TYPES.secret, name: SETTINGS_NAME, namespace: systemNamespace })
-      .catch((error: unknown) => {
-        if (!hasCode(error, 403)) throw error;
-        throw new KubeError(403, {
-          message: `This credential may not read the installation in ${systemNamespace}. Is it one that \`slipway kubeconfig\` issued there? ${error.message}`,
-        });
-      }),
-    afterSending(async () => (await import('../config/settings.ts')).settingsSchema),
-  ]);
+  const secret = await client
+    .get<Raw<V1Secret>>({ ...TYPES.secret, name: SETTINGS_NAME, namespace: systemNamespace })
+    .catch((error: unknown) => {
+      if (!hasCode(error, 403)) throw error;
+      throw new KubeError(403, {
+        message: `This credential may not read the installation in ${systemNamespace}. Is it one that \`slipway kubeconfig\` issued there? ${error.message}`,
+      });
+    });
   if (!secret) return undefined;
   checkFormat(secret, `The installation in ${systemNamespace}`);
   try {

@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import { folderWith } from '../../../../test/sources/folder.ts';
 import { targetOf } from '../../kube/names.ts';
 import { loadSpec } from '../../sources/spec.ts';
-import { init } from '../../sources/index.ts';
+import { init } from '../../index.ts';
 
 const compose = { services: { web: { image: 'nginx' } } };
 const WORKFLOW = '.github/workflows/preview.yml';

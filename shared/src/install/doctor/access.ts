@@ -3,7 +3,7 @@ import pMap from 'p-map';
 import { isConfined } from '../confinement.ts';
 import { listInstalled } from '../inventory.ts';
 import { resolveKinds } from '../kinds.ts';
-import { deployerName } from '../names.ts';
+import { deployerName } from '../../kube/installation.ts';
 import { policyObjects } from '../policies.ts';
 import { clusterRules, roleObjects } from '../roles.ts';
 import { exposureRights } from '../../routing/rights.ts';

@@ -1,6 +1,6 @@
 import type { OnProgress } from '../model/environment.ts';
 import { Masker } from '../model/masker.ts';
-import type { Cluster } from './cluster.ts';
+import type { Cluster } from '../kube/cluster.ts';
 
 /**
  * The fields that hold Slipway's own names, addresses and states. Front ends act on them, so they must stay whole even
@@ -11,13 +11,15 @@ const OWN_FIELDS = new Set(
   path platforms pod protocol reason repo service services sha state status type updatedAt url via`.split(/\s+/),
 );
 
-type Command<A extends unknown[], R> = (cluster: Cluster, ...args: A) => Promise<R>;
+type Command<A extends unknown[], R> = (cluster: Cluster, ...args: A) => R | Promise<R>;
 
 /**
  * The one place where a command's output is masked: its result, what it streams, its progress and its errors. Each call
  * gets a masker of its own, which learns an environment's secrets when its state is read or its config is planned.
  */
-export function withMasking<A extends unknown[], R>(command: Command<A, R>): Command<A, R> {
+export function withMasking<A extends unknown[], R>(
+  command: Command<A, R>,
+): (cluster: Cluster, ...args: A) => Promise<R> {
   return async (cluster, ...args) => {
     const masker = new Masker();
     try {

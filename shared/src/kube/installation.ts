@@ -1,4 +1,4 @@
-import { LABEL, MANAGER } from '../kube/labels.ts';
+import { LABEL, MANAGER } from './labels.ts';
 
 /** The ServiceAccount behind the confined credential, and what is named after it within a namespace. */
 export const DEPLOYER = 'slipway-deployer';
