@@ -7,9 +7,12 @@ export function addExposureFlags(command: Command): Command {
   return command
     .optionsGroup('Hosts and routing:')
     .option('--domain <domain>', 'previews get hosts one label under this name')
-    .option('--router <kind>', 'ingress or gateway (default: what the cluster has)')
+    .option('--router <kind>', 'the API in which routes are written (default: what the cluster has)')
     .option('--ingress-class <name>', "default: the cluster's default class")
-    .option('--ingress-dialect <name>', 'traefik, ingress-nginx or other (default: by the class)')
+    .option(
+      '--ingress-dialect <name>',
+      "whose features to use, or other for the standard's alone (default: by the class)",
+    )
     .option('--gateway <namespace/name>', 'the Gateway to attach routes to (default: the one that admits them)')
     .option('--gateway-class <name>', "make a Gateway of Slipway's own, of this class")
     .option('--router-service <namespace/name>', "the Service of the router's pods (default: detected)")
@@ -27,8 +30,8 @@ export function addExposureFlags(command: Command): Command {
     .option('--tls-issuer <name>', "cert-manager's ClusterIssuer, for a certificate per host")
     .option('--tls-ca <file>', 'a private authority to trust when checking URLs')
     .optionsGroup('TCP and UDP:')
-    .option('--l4 <driver>', 'traefik, ingress-nginx or none')
-    .option('--l4-ports <from-to>', "the pool of ports (default: Traefik's entry points tcp-PORT)")
+    .option('--l4 <driver>', "the controller that carries the ports (default: the router's), or none")
+    .option('--l4-ports <from-to>', 'the pool of ports (default: those that the controller offers)')
     .option('--l4-namespace <namespace>', "where the controller's pods are (default: detected)")
     .option('--l4-selector <key=value>', 'their labels (default: detected)')
     .option('--l4-service <name>', 'the shared LoadBalancer Service (default: slipway-ports)')
@@ -36,7 +39,7 @@ export function addExposureFlags(command: Command): Command {
     .option('--l4-host <name>', "a DNS name for the Service's address")
     .option('--l4-keep', 'keep the Service, and so its address, when it has no ports')
     .option('--no-l4-keep', 'delete it with its last port (default)')
-    .option('--l4-tcp-configmap <name>', "ingress-nginx's ConfigMap for TCP (default: detected)")
+    .option('--l4-tcp-configmap <name>', "the controller's ConfigMap of TCP ports, if it reads one (default: detected)")
     .option('--l4-udp-configmap <name>', 'the same for UDP')
     .optionsGroup('Options:');
 }

@@ -1,7 +1,7 @@
 import { listOwned } from '../rollout/prune.ts';
 import { ConflictError, messageOf } from '../model/errors.ts';
 import { releaseEndedPorts } from '../routing/ports.ts';
-import { withdrawRoutes } from '../routing/withdraw.ts';
+import { withdrawRoutes } from '../routing/kinds.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ignoring } from '../kube/errors.ts';
 import { refOf } from '../kube/object.ts';

@@ -1,29 +1,14 @@
 import * as z from 'zod';
 
-/** Traefik's default, and the guess for a router that Slipway doesn't know. */
+/** The guess, in milliseconds, for a router whose delay Slipway can't work out. */
 export const USUAL_DELAY = 2_000;
 
 const port = z.int().min(1).max(65_535);
 const pairs = z.record(z.string(), z.string());
 const place = z.object({ namespace: z.string(), name: z.string() });
 
-const ingress = z.object({
-  kind: z.literal('ingress'),
-  className: z.string().optional(),
-  dialect: z.enum(['traefik', 'ingress-nginx', 'other']),
-});
-
-const listener = z.object({ name: z.string(), port });
-
-const gateway = place.extend({
-  kind: z.literal('gateway'),
-  className: z.string(),
-  dialect: z.enum(['traefik', 'other']),
-  /** Whether `install` made it. */
-  own: z.boolean(),
-  http: listener.optional(),
-  https: listener.optional(),
-});
+/** Which router serves the previews. Its module in routing/routers adds the fields that are its own. */
+const router = z.looseObject({ kind: z.string(), dialect: z.string(), className: z.string() }).partial();
 
 const tls = z.discriminatedUnion('mode', [
   z.object({ mode: z.literal('none') }),
@@ -33,8 +18,9 @@ const tls = z.discriminatedUnion('mode', [
   z.object({ mode: z.literal('supplied') }),
 ]);
 
-const l4 = z.object({
-  driver: z.enum(['traefik', 'ingress-nginx']),
+/** The pool of TCP and UDP ports. The driver adds the fields that are its own. */
+const l4 = z.looseObject({
+  driver: z.string(),
   /** Where the router's pods are, and so the shared Service. */
   namespace: z.string(),
   selector: pairs,
@@ -46,8 +32,6 @@ const l4 = z.object({
   keep: z.boolean().default(false),
   /** A name for the Service's address. */
   host: z.string().optional(),
-  /** ingress-nginx's ConfigMaps, in its namespace. */
-  configMaps: z.object({ tcp: z.string(), udp: z.string() }).default({ tcp: 'tcp-services', udp: 'udp-services' }),
 });
 
 export const exposureSettingsSchema = z.object({
@@ -55,7 +39,7 @@ export const exposureSettingsSchema = z.object({
   /** The router's ports as clients see them. */
   httpPort: port.default(80),
   httpsPort: port.default(443),
-  router: z.discriminatedUnion('kind', [ingress, gateway]).default({ kind: 'ingress', dialect: 'other' }),
+  router: router.default({}),
   /** The Service in front of the router's pods. */
   routerService: place.optional(),
   /** The milliseconds that the router may take to act on a change: as its arguments show, and as the operator says. */
@@ -75,8 +59,7 @@ export const exposureSettingsSchema = z.object({
 });
 
 export type ExposureSettings = z.output<typeof exposureSettingsSchema>;
-export type GatewaySettings = z.output<typeof gateway>;
-export type IngressSettings = z.output<typeof ingress>;
+export type RouterSettings = z.output<typeof router>;
 export type L4Settings = z.output<typeof l4>;
 
 /** Whether each host has a certificate of its own, rather than none or a wildcard. */

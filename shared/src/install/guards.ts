@@ -1,13 +1,9 @@
+import { callerSetsOnly, type Validation } from '../kube/admission.ts';
 import { NAMESPACE_PREFIX } from '../kube/names.ts';
 import { LABEL, MANAGER } from '../kube/labels.ts';
 import { DEPLOYER, sharedName } from '../kube/installation.ts';
 
 // What the admission policies check, in CEL. A guard's message is what the refused caller reads.
-
-export interface Guard {
-  expression: string;
-  message: string;
-}
 
 const ENFORCE = 'pod-security.kubernetes.io/enforce';
 
@@ -16,7 +12,7 @@ const unlessDeleting = (expression: string): string => `object == null || (${exp
 const both = (test: (object: string) => string): string =>
   ['object', 'oldObject'].map((object) => `(${object} == null || (${test(object)}))`).join(' && ');
 
-export function namespaceGuards(systemNamespace: string): Guard[] {
+export function namespaceGuards(systemNamespace: string): Validation[] {
   const isPreview = (object: string): string =>
     [
       `${object}.metadata.name.startsWith('${NAMESPACE_PREFIX}')`,
@@ -37,20 +33,19 @@ export function namespaceGuards(systemNamespace: string): Guard[] {
   ];
 }
 
+/** The caller may add, change and remove only Slipway's own keys. */
 function keepsForeign(field: 'labels' | 'annotations'): string {
-  const isOurs = `k.startsWith('slipway.dev/') || k in ['${LABEL.managedBy}', '${ENFORCE}', 'kubernetes.io/metadata.name']`;
-  const keys = (object: string): string => `${object}.metadata.?${field}.orValue({})`;
-  const isSame = `oldObject != null && object.metadata.?${field}[?k] == oldObject.metadata.?${field}[?k]`;
-  const all = (object: string): string => `${keys(object)}.all(k, ${isOurs} || ${isSame})`;
-  return unlessDeleting(`${all('object')} && (oldObject == null || ${all('oldObject')})`);
+  const isOurs = `key.startsWith('slipway.dev/') || key in ['${LABEL.managedBy}', '${ENFORCE}', 'kubernetes.io/metadata.name']`;
+  const removesNone = `oldObject == null || oldObject.metadata.?${field}.orValue({}).all(key, ${isOurs} || object.metadata.?${field}[?key].hasValue())`;
+  return unlessDeleting(`${callerSetsOnly(field, [isOurs])} && (${removesNone})`);
 }
 
-export const OUTSIDE_GUARD: Guard = {
+export const OUTSIDE_GUARD: Validation = {
   expression: 'false',
   message: 'This credential may only write in the namespaces of its own previews.',
 };
 
-export function bindingGuards(systemNamespace: string): Guard[] {
+export function bindingGuards(systemNamespace: string): Validation[] {
   const subjects = (test: string): string =>
     `object.?subjects.orValue([]).all(s, s.kind == 'ServiceAccount' && ${test})`;
   const isGrant = `object.roleRef.kind == 'ClusterRole' && object.roleRef.name == '${sharedName(systemNamespace, 'environment')}'`;
@@ -64,22 +59,22 @@ export function bindingGuards(systemNamespace: string): Guard[] {
   ];
 }
 
-export const SERVICE_GUARD: Guard = {
+export const SERVICE_GUARD: Validation = {
   expression: `object.spec.type in ['ClusterIP', 'ExternalName'] && object.spec.?externalIPs.orValue([]).size() == 0`,
   message: 'A Service in a preview takes no node port, load balancer or external address. Use "expose".',
 };
 
-export const CLAIM_GUARD: Guard = {
+export const CLAIM_GUARD: Validation = {
   expression: `object.spec.?volumeName.orValue('') == (oldObject == null ? '' : oldObject.spec.?volumeName.orValue(''))`,
   message: "A claim in a preview may not name an existing volume, which could hold another's data.",
 };
 
-export const POD_GUARD: Guard = {
+export const POD_GUARD: Validation = {
   expression: `!object.spec.?priorityClassName.orValue('').startsWith('system-')`,
   message: 'A pod in a preview may not take a system priority, which would evict other workloads.',
 };
 
-export const CLUSTER_OBJECT_GUARD: Guard = {
+export const CLUSTER_OBJECT_GUARD: Validation = {
   expression: both(
     (object) =>
       `${label(object, LABEL.managedBy)} == '${MANAGER}' && ${object}.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'Namespace' && o.name.startsWith('${NAMESPACE_PREFIX}'))`,

@@ -1,4 +1,4 @@
-import { servedType } from '../routing/kinds.ts';
+import { routingKinds } from '../routing/kinds.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { ignoring } from '../kube/errors.ts';
 import { type KubeObject, keyOf, type ObjectType, refOf } from '../kube/object.ts';
@@ -19,10 +19,10 @@ export function placeOf(object: KubeObject): string {
 
 /** All that `install` made, under whatever settings, but for the system namespace itself. */
 export async function listInstalled({ client, systemNamespace }: Cluster, settings?: Settings): Promise<KubeObject[]> {
-  const gateway = settings && servedType(settings.exposure, 'Gateway');
+  const routing = routingKinds(settings?.exposure ?? { served: {} });
   const types: ObjectType[] = [
     ...[TYPES.clusterRoleBinding, TYPES.roleBinding, TYPES.clusterRole, TYPES.role, POLICY_BINDING, POLICY],
-    ...[TYPES.serviceAccount, TYPES.secret, TYPES.ingress, ...(gateway ? [gateway] : [])],
+    ...[TYPES.serviceAccount, TYPES.secret, ...routing.map(({ apiVersion, kind }) => ({ apiVersion, kind }))],
   ];
   const labelSelector = `${LABEL.managedBy}=${MANAGER},${PART_OF}=${systemNamespace}`;
   const lists = await Promise.all(

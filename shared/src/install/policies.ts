@@ -1,5 +1,6 @@
 import type { V1LabelSelector } from '@kubernetes/client-node';
-import { exposurePolicies } from '../routing/admission.ts';
+import { routingPolicies } from '../routing/credential.ts';
+import { type ResourceRule, resourcesOf, type Validation } from '../kube/admission.ts';
 import { NAMESPACE_PREFIX } from '../kube/names.ts';
 import type { ServedKind } from '../kube/discovery.ts';
 import type { KubeObject } from '../kube/object.ts';
@@ -10,7 +11,6 @@ import {
   bindingGuards,
   CLAIM_GUARD,
   CLUSTER_OBJECT_GUARD,
-  type Guard,
   namespaceGuards,
   OUTSIDE_GUARD,
   POD_GUARD,
@@ -24,13 +24,13 @@ export const POLICY_BINDING = { apiVersion, kind: 'ValidatingAdmissionPolicyBind
 
 interface Policy {
   name: string;
-  resources: { apiGroups: string[]; resources: string[] }[];
+  resources: ResourceRule[];
   operations?: string[];
   /** Namespaces. Default: all. */
   within?: V1LabelSelector;
   /** CEL for whom it binds. Default: everybody. */
   callers?: string;
-  validations: Guard[];
+  validations: Validation[];
 }
 
 const CHANGES = ['CREATE', 'UPDATE'];
@@ -47,40 +47,39 @@ export function policyObjects(settings: Settings, systemNamespace: string, kinds
     matchExpressions: [{ key: LABEL.installation, operator, values: [systemNamespace] }],
   });
   const inPreviews = { within: installation('In'), callers: `${deployer} || ${engine('request.namespace')}` };
-  const core = (plural: string): Policy['resources'] => [{ apiGroups: [''], resources: [plural] }];
-  const bindings = [{ apiGroups: [RBAC_GROUP], resources: ['rolebindings'] }];
+  const bindings = resourcesOf(RBAC_GROUP, 'rolebindings');
   const scoped = kinds
     .filter(({ namespaced }) => !namespaced)
-    .map(({ group, plural }) => ({ apiGroups: [group], resources: [plural] }));
+    .flatMap(({ group, plural }) => resourcesOf(group, plural));
 
   const policies: Policy[] = [
     {
       name: 'namespaces',
-      resources: core('namespaces'),
+      resources: resourcesOf('', 'namespaces'),
       operations: WRITES,
       callers: `${deployer} || ${ownEngine}`,
       validations: namespaceGuards(systemNamespace),
     },
     {
       name: 'outside',
-      resources: [...bindings, { apiGroups: ['coordination.k8s.io'], resources: ['leases'] }],
+      resources: [...bindings, ...resourcesOf('coordination.k8s.io', 'leases')],
       operations: WRITES,
       within: installation('NotIn'),
       callers: deployer,
       validations: [OUTSIDE_GUARD],
     },
     { name: 'bindings', resources: bindings, ...inPreviews, validations: bindingGuards(systemNamespace) },
-    { name: 'addresses', resources: core('services'), ...inPreviews, validations: [SERVICE_GUARD] },
-    { name: 'claims', resources: core('persistentvolumeclaims'), ...inPreviews, validations: [CLAIM_GUARD] },
+    { name: 'addresses', resources: resourcesOf('', 'services'), ...inPreviews, validations: [SERVICE_GUARD] },
+    { name: 'claims', resources: resourcesOf('', 'persistentvolumeclaims'), ...inPreviews, validations: [CLAIM_GUARD] },
     // Controllers create most pods, under their own names.
     {
       name: 'pods',
-      resources: core('pods'),
+      resources: resourcesOf('', 'pods'),
       operations: ['CREATE'],
       within: inPreviews.within,
       validations: [POD_GUARD],
     },
-    ...exposurePolicies(settings).map(({ namespace, ...policy }) => ({
+    ...routingPolicies(settings.exposure).map(({ namespace, ...policy }) => ({
       ...policy,
       ...(namespace
         ? { within: { matchLabels: { 'kubernetes.io/metadata.name': namespace } }, callers: deployer }

@@ -1,5 +1,6 @@
 import type { RbacV1Subject, V1PolicyRule } from '@kubernetes/client-node';
-import { exposureRights } from '../routing/rights.ts';
+import { routingRights } from '../routing/credential.ts';
+import { MANAGE, READ, rule, WRITE } from '../kube/rbac.ts';
 import type { ServedKind } from '../kube/discovery.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
@@ -10,15 +11,11 @@ import { leaseRef } from '../state/lease.ts';
 import { deployerSubject, RBAC_GROUP } from '../state/grant.ts';
 import { DEPLOYER, sharedName } from '../kube/installation.ts';
 
-const READ = ['get', 'list', 'watch'];
-const MANAGE = [...READ, 'create', 'update', 'patch', 'delete'];
-const WRITE = [...MANAGE, 'deletecollection'];
-
 /** The ServiceAccount, with its roles and their bindings. */
 export function roleObjects(settings: Settings, systemNamespace: string, kinds: ServedKind[]): KubeObject[] {
   const name = (part: string): string => sharedName(systemNamespace, part);
   const deployer = [deployerSubject(systemNamespace)];
-  const { l4 } = exposureRights(settings);
+  const { l4 } = routingRights(settings.exposure);
   const signers = [
     ...settings.oidc.users.map((user) => ({ apiGroup: RBAC_GROUP, kind: 'User', name: user })),
     ...settings.oidc.groups.map((group) => ({ apiGroup: RBAC_GROUP, kind: 'Group', name: group })),
@@ -61,7 +58,7 @@ export function clusterRules(settings: Settings, systemNamespace: string, kinds:
     // By name, which an apply has and a POST lacks.
     rule(RBAC_GROUP, ['rolebindings'], ['create', 'patch'], [DEPLOYER]),
     rule(RBAC_GROUP, ['clusterroles'], ['bind'], [sharedName(systemNamespace, 'environment')]),
-    ...exposureRights(settings).cluster,
+    ...routingRights(settings.exposure).cluster,
     ...scoped.map(({ group, plural }) => rule(group, [plural], WRITE)),
     ...(settings.clusterKinds.includes('ClusterRole')
       ? [rule(RBAC_GROUP, ['clusterroles'], ['bind', 'escalate'])]
@@ -77,10 +74,8 @@ function environmentRules(settings: Settings, kinds: ServedKind[]): V1PolicyRule
     { apiGroups: [...Object.keys(WRITABLE), 'extensions'], resources: Object.values(WRITABLE).flat(), verbs: ['*'] },
     rule('', ['services', 'serviceaccounts', 'resourcequotas', 'limitranges'], WRITE),
     rule('apps', ['daemonsets'], WRITE),
-    rule('autoscaling', ['horizontalpodautoscalers'], WRITE),
-    rule('policy', ['poddisruptionbudgets'], WRITE),
     rule(RBAC_GROUP, ['roles', 'rolebindings'], WRITE),
-    ...exposureRights(settings).environment,
+    ...routingRights(settings.exposure).environment,
     ...kinds.filter(({ namespaced }) => namespaced).map(({ group, plural }) => rule(group, [plural], WRITE)),
   ];
 }
@@ -94,8 +89,4 @@ function bound(metadata: KubeObject['metadata'], rules: V1PolicyRule[], subjects
     { ...role, metadata, rules },
     { ...binding, metadata, roleRef, subjects },
   ];
-}
-
-function rule(group: string, resources: string[], verbs: string[], resourceNames?: string[]): V1PolicyRule {
-  return { apiGroups: [group], resources, verbs, ...(resourceNames && { resourceNames }) };
 }

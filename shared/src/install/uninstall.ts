@@ -1,5 +1,5 @@
 import { ConflictError } from '../model/errors.ts';
-import { removeExposure } from './routing/resolve.ts';
+import { removePool } from './routing/pool.ts';
 import { collectPorts } from '../routing/ports.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { refOf } from '../kube/object.ts';
@@ -29,7 +29,7 @@ async function removeAll(cluster: Cluster): Promise<number> {
   const installed = await listInstalled(cluster, settings ?? undefined);
   if (settings) {
     await collectPorts(cluster, settings);
-    await removeExposure(cluster, settings);
+    await removePool(cluster, settings.exposure);
   }
   await removeInstalled(
     cluster,

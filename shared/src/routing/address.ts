@@ -1,5 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject } from '../kube/object.ts';
+import type { ExposureSettings } from '../config/exposure-settings.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { ignoring } from '../kube/errors.ts';
+import type { KubeObject, ObjectType } from '../kube/object.ts';
+import { TYPES } from '../kube/resources.ts';
 
 interface AddressStatus {
   loadBalancer?: { ingress?: { ip?: string; hostname?: string }[] };
@@ -11,6 +15,22 @@ export function addressesOf(object: KubeObject | undefined): string[] {
   const { loadBalancer, addresses = [] } = (object?.status ?? {}) as AddressStatus;
   const assigned = loadBalancer?.ingress?.flatMap(({ ip, hostname }) => ip ?? hostname ?? []) ?? [];
   return [...assigned, ...addresses.map(({ value }) => value)];
+}
+
+/** An environment's object of this type that has an address, or else the Service in front of the router's pods. */
+export async function findAddressBearer(
+  client: KubeClient,
+  { routerService }: ExposureSettings,
+  type: ObjectType,
+  namespace: string | undefined,
+): Promise<KubeObject | undefined> {
+  const [service, own] = await Promise.all([
+    routerService && client.get({ ...TYPES.service, ...routerService }).catch(ignoring(403)),
+    namespace ? client.list({ ...type, namespace }) : undefined,
+  ]);
+  // A controller may take a minute to copy its Service's address to a route.
+  const bearers = [...(own?.items ?? []), ...(service ? [service] : [])];
+  return bearers.find((one) => addressesOf(one).length) ?? bearers[0];
 }
 
 /**

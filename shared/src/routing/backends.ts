@@ -2,10 +2,10 @@ import type { V1Service, V1ServicePort } from '@kubernetes/client-node';
 import type { KubeObject, Raw } from '../kube/object.ts';
 import { isType, TYPES } from '../kube/resources.ts';
 import type { EndpointConfig } from '../config/expose.ts';
-import { type ExposeSpec, refusal } from './sites.ts';
+import { type ExposeSpec, refusal } from './hosts.ts';
 
 /** The pods that answer for an endpoint. */
-export interface Backend {
+export interface ServiceBackend {
   service: string;
   port: number;
   protocol: 'TCP' | 'UDP';
@@ -21,7 +21,7 @@ export function servicesIn(objects: KubeObject[]): Services {
   return new Map(objects.filter((object) => isType(object, TYPES.service)).map((one) => [one.metadata.name, one]));
 }
 
-export function backendOf(spec: ExposeSpec, name: string, config: EndpointConfig, services: Services): Backend {
+export function backendOf(spec: ExposeSpec, name: string, config: EndpointConfig, services: Services): ServiceBackend {
   const { service = name, port } = config;
   const found = services.get(service)?.spec;
   if (!found) {
@@ -63,15 +63,12 @@ function describePort({ name, port, protocol }: V1ServicePort): string {
 /** A Service of Slipway's own to the same pods, for what a router can't do with the repository's. */
 export function serviceFor(
   name: string,
-  { port, protocol, selector, targetPort }: Backend,
-  isGrpc = false,
+  { port, protocol, selector, targetPort }: ServiceBackend,
+  { isGrpc = false, annotations = {} }: { isGrpc?: boolean; annotations?: Record<string, string> } = {},
 ): KubeObject {
   return {
     ...TYPES.service,
-    metadata: {
-      name,
-      ...(isGrpc && { annotations: { 'traefik.ingress.kubernetes.io/service.serversscheme': 'h2c' } }),
-    },
+    metadata: { name, ...(Object.keys(annotations).length > 0 && { annotations }) },
     spec: {
       selector,
       ports: [{ name: 'exposed', port, protocol, targetPort, ...(isGrpc && { appProtocol: 'kubernetes.io/h2c' }) }],

@@ -3,26 +3,28 @@ import { TYPES } from '../kube/resources.ts';
 import type { PlanContext } from '../config/context.ts';
 import { holdsSecret, replaceReferences } from '../config/references.ts';
 import { type KeyPair, namesOf, pairFaultOf, parseCertificate } from './pem.ts';
-import type { RoutedSite } from './routers/router.ts';
+import type { RoutedHost } from './router.ts';
 import { hasHostCertificates } from '../config/exposure-settings.ts';
-import { type ExposeSpec, refusal, type Site } from './sites.ts';
+import { type ExposeSpec, refusal, type VirtualHost } from './hosts.ts';
 
-/** A host's own certificate, where the installation has one per host. `hosts` are all of the environment's. */
+export const ISSUER_ANNOTATION = 'cert-manager.io/cluster-issuer';
+
+/** A host's own certificate, where the installation has one per host. `hostnames` are all of the environment's. */
 export function planCertificate(
   spec: ExposeSpec,
-  site: Site,
-  hosts: string[],
+  host: VirtualHost,
+  hostnames: string[],
   context: PlanContext,
-): { certificate?: RoutedSite['certificate']; objects: KubeObject[] } {
+): { certificate?: RoutedHost['certificate']; objects: KubeObject[] } {
   const { exposure } = context.settings;
-  const secret = `slipway-tls-${site.name}`;
-  const [supplier, rival] = site.members.filter(({ config }) => config.certificate);
+  const secret = `slipway-tls-${host.name}`;
+  const [supplier, rival] = host.members.filter(({ config }) => config.certificate);
   if (!supplier) {
     if (exposure.tls.mode === 'cert-manager')
       return { certificate: { secret, issuer: exposure.tls.issuer }, objects: [] };
     if (exposure.tls.mode !== 'supplied') return { objects: [] };
-    const message = `needs a "certificate" for ${site.host}: this cluster takes each host's from the config.`;
-    throw refusal(spec, [site.members[0]!.name], message);
+    const message = `needs a "certificate" for ${host.hostname}: this cluster takes each host's from the config.`;
+    throw refusal(spec, [host.members[0]!.name], message);
   }
   const refuse = (message: string): Error => refusal(spec, [supplier.name, 'certificate'], message);
   if (rival) throw refuse(`and expose.${rival.name}.certificate are for the same host. Keep one.`);
@@ -34,12 +36,12 @@ export function planCertificate(
   const { cert, key } = supplier.config.certificate!;
   if (!holdsSecret(key)) throw refuse('must take its key from a secret, as in ${{ secrets.TLS_KEY }}.');
   const pair = { cert: replaceReferences(cert, context.valueOf), key: replaceReferences(key, context.valueOf) };
-  const fault = pairFaultOf(pair, site.host);
+  const fault = pairFaultOf(pair, host.hostname);
   if (fault) throw refuse(`${fault}.`);
-  // Traefik picks among all certificates by name, whichever namespace they came from.
+  // A router may pick among all certificates by name, whichever namespace they came from.
   const parsed = parseCertificate(pair.cert)!;
   const commonNames = [...(parsed.subject ?? '').matchAll(/CN=(\S*(?:\.|localhost)\S*)/gi)].map(([, name]) => name!);
-  const foreign = [...namesOf(parsed), ...commonNames].find((name) => !hosts.includes(name));
+  const foreign = [...namesOf(parsed), ...commonNames].find((name) => !hostnames.includes(name));
   if (foreign)
     throw refuse(`also names ${foreign}. It may name only this environment's hosts, whose pods can read its key.`);
   return { certificate: { secret }, objects: [tlsSecret(secret, pair)] };

@@ -2,23 +2,20 @@ import { parseDuration } from '../model/duration.ts';
 import type { PlanContext } from '../config/context.ts';
 import { holdsSecret, replaceReferences } from '../config/references.ts';
 import type { EndpointConfig } from '../config/expose.ts';
-import { type ExposeSpec, type Member, refusal } from './sites.ts';
+import { type ExposeSpec, type HostEndpoint, refusal } from './hosts.ts';
 
 /** With exact origins, and `maxAge` in seconds. */
 export type Cors = Omit<NonNullable<EndpointConfig['cors']>, 'maxAge'> & { maxAge: number };
 
 const ORIGIN = /^https?:\/\/[a-z0-9]([-a-z0-9.]*[a-z0-9])?(:\d+)?$/;
 
-export function corsOf(spec: ExposeSpec, { name, config: { cors } }: Member, context: PlanContext): Cors | undefined {
+export function corsOf(
+  spec: ExposeSpec,
+  { name, config: { cors } }: HostEndpoint,
+  context: PlanContext,
+): Cors | undefined {
   if (!cors) return undefined;
   const refuse = (message: string): Error => refusal(spec, [name, 'cors'], message);
-  const { router, served } = context.settings.exposure;
-  if (router.kind === 'ingress' && router.dialect === 'other') {
-    throw refuse("can't be expressed to this cluster's ingress controller. Let the engine send the headers.");
-  }
-  if (router.dialect === 'traefik' && !served.Middleware) {
-    throw refuse("needs Traefik's Middleware definition, which the cluster lacked when Slipway was installed.");
-  }
   const origins = cors.origins.map((written) => {
     if (holdsSecret(written)) throw refuse("can't hold a secret: every browser is told the origins.");
     const text = replaceReferences(written, context.valueOf);

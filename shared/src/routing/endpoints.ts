@@ -3,11 +3,10 @@ import type { Endpoint } from '../model/environment.ts';
 import type { Target } from '../kube/names.ts';
 import type { Settings } from '../config/settings.ts';
 import { clientLine } from '../config/clients.ts';
-import { authority } from './hosts.ts';
 import type { Claims } from './ports.ts';
 import { isRaw } from '../config/expose.ts';
 import type { ExposureSettings } from '../config/exposure-settings.ts';
-import { type ExposeSpec, type Member, refusal, type Site, sitesOf } from './sites.ts';
+import { authority, type ExposeSpec, type HostEndpoint, refusal, type VirtualHost, hostsOf } from './hosts.ts';
 
 /** Where each endpoint will be, in the config's order. */
 export function planEndpoints(
@@ -17,8 +16,8 @@ export function planEndpoints(
   claims: Claims,
 ): Record<string, Endpoint> {
   const routed = new Map(
-    sitesOf(spec, target, settings).flatMap((site) =>
-      site.members.map((member) => [member.name, routedEndpoint(site, member, settings.exposure)] as const),
+    hostsOf(spec, target, settings).flatMap((host) =>
+      host.members.map((member) => [member.name, routedEndpoint(host, member, settings.exposure)] as const),
     ),
   );
   return Object.fromEntries(
@@ -41,7 +40,11 @@ export function planEndpoints(
   );
 }
 
-function routedEndpoint({ host, access }: Site, { name, config }: Member, exposure: ExposureSettings): Endpoint {
+function routedEndpoint(
+  { hostname: host, access }: VirtualHost,
+  { name, config }: HostEndpoint,
+  exposure: ExposureSettings,
+): Endpoint {
   const { protocol, service = name, path = '/', methods } = config;
   const isSecure = exposure.tls.mode !== 'none';
   const port = isSecure ? exposure.httpsPort : exposure.httpPort;

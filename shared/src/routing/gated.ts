@@ -2,11 +2,10 @@ import { planGate } from '../chains/gate.ts';
 import type { KubeObject } from '../kube/object.ts';
 import type { PlanContext } from '../config/context.ts';
 import { holdsSecret, replaceReferences } from '../config/references.ts';
-import type { Backend } from './backends.ts';
-import { OWN_TOKEN } from './hosts.ts';
-import { type ExposeSpec, refusal, type Site } from './sites.ts';
+import type { ServiceBackend } from './backends.ts';
+import { type ExposeSpec, OWN_TOKEN, refusal, type VirtualHost } from './hosts.ts';
 
-export type Backends = Record<string, Backend>;
+export type Backends = Record<string, ServiceBackend>;
 
 /** It travels in a header, a cookie and a query, and nothing limits guesses. */
 const TOKEN = /^[\w.~+/=-]{16,256}$/;
@@ -14,23 +13,23 @@ const TOKEN = /^[\w.~+/=-]{16,256}$/;
 /** Puts the gate in place of each gated endpoint's backend, so that neither a route nor an open port leads past it. */
 export function gate(
   spec: ExposeSpec,
-  sites: Site[],
+  hosts: VirtualHost[],
   backends: Backends,
   context: PlanContext,
 ): { objects: KubeObject[]; backends: Backends } {
   const secure = context.settings.exposure.tls.mode !== 'none';
-  const doors = sites
+  const doors = hosts
     .filter(({ access }) => access === 'token')
-    .flatMap((site) => {
-      const token = tokenOf(spec, site, context);
-      return site.members.map(({ name }) => {
+    .flatMap((host) => {
+      const token = tokenOf(spec, host, context);
+      return host.members.map(({ name }) => {
         const { service, port } = backends[name]!;
         return { name, service, port, token, secure };
       });
     });
   if (!doors.length) return { objects: [], backends };
   const { objects, selector, ports } = planGate(doors, context);
-  const gated = doors.map(({ name }): [string, Backend] => [
+  const gated = doors.map(({ name }): [string, ServiceBackend] => [
     name,
     { ...backends[name]!, selector, targetPort: ports[name]!, isListed: false },
   ]);
@@ -38,7 +37,7 @@ export function gate(
 }
 
 /** One for the whole host, as a browser has one cookie for it. */
-function tokenOf(spec: ExposeSpec, { members }: Site, context: PlanContext): string {
+function tokenOf(spec: ExposeSpec, { members }: VirtualHost, context: PlanContext): string {
   const [first, ...others] = members.filter(({ config }) => config.token !== undefined);
   if (!first) return context.valueOf(OWN_TOKEN);
   const refuse = (message: string): Error => refusal(spec, [first.name, 'token'], message);

@@ -1,10 +1,98 @@
 import { createHmac } from 'node:crypto';
-import type { Endpoint } from '../model/environment.ts';
-import { digest, type Target } from '../kube/names.ts';
+import { type EndpointConfig, isRaw } from '../config/expose.ts';
+import { type ExposureSettings, hasHostCertificates } from '../config/exposure-settings.ts';
 import type { Settings } from '../config/settings.ts';
-import { hasHostCertificates, type ExposureSettings } from '../config/exposure-settings.ts';
+import type { Spec } from '../config/spec.ts';
+import { digest, type Target } from '../kube/names.ts';
+import type { Endpoint } from '../model/environment.ts';
+import { InputError } from '../model/errors.ts';
 
-export type Access = NonNullable<Endpoint['access']>;
+export type ExposeSpec = Pick<Spec, 'expose' | 'where'>;
+
+/** A path, and unless `exact` all that is below it. */
+export interface PathMatch {
+  path: string;
+  exact: boolean;
+}
+
+export interface HostEndpoint {
+  name: string;
+  config: EndpointConfig;
+  matches: PathMatch[];
+}
+
+/** A host, with the HTTP and gRPC endpoints that share it. */
+export interface VirtualHost {
+  /** As the config names it. */
+  name: string;
+  hostname: string;
+  access: Access;
+  members: HostEndpoint[];
+}
+
+/** A refusal at a key of `expose`. */
+export function refusal(spec: ExposeSpec, path: string[], message: string): InputError {
+  return new InputError({ ...spec.where(['expose', ...path]), message: `expose.${path.join('.')} ${message}` });
+}
+
+export function hostsOf(spec: ExposeSpec, target: Target, settings: Settings): VirtualHost[] {
+  const groups = new Map<string, HostEndpoint[]>();
+  for (const [name, config] of Object.entries(spec.expose)) {
+    if (isRaw(config.protocol)) continue;
+    const host = config.host ?? name;
+    if (!groups.has(host)) groups.set(host, []);
+    groups.get(host)!.push({ name, config, matches: matchesOf(config) });
+  }
+  return [...groups].map(([name, members]) => {
+    refuseRivals(spec, name, members);
+    const access = agreedAccess(spec, members) ?? defaultAccess(settings.exposure);
+    return { name, hostname: hostnameOf(name, access, target, settings), access, members };
+  });
+}
+
+function matchesOf({ methods, path = '/' }: EndpointConfig): PathMatch[] {
+  if (!methods) return [{ path, exact: false }];
+  return [...new Set(methods)].map((method) => ({ path: `/${method}`, exact: method.includes('/') }));
+}
+
+function refuseRivals(spec: ExposeSpec, host: string, members: HostEndpoint[]): void {
+  const holders = new Map<string, HostEndpoint>();
+  for (const member of members) {
+    for (const { path } of member.matches) {
+      const rival = holders.get(path);
+      if (rival) {
+        const isGrpc = [rival, member].some(({ config }) => config.protocol === 'grpc');
+        throw refusal(
+          spec,
+          [member.name],
+          `and expose.${rival.name} both claim the path ${path} on the host "${host}". ` +
+            `Give one of them ${isGrpc ? '"methods" of its own' : 'another "path"'}, or another "host".`,
+        );
+      }
+      holders.set(path, member);
+    }
+  }
+}
+
+/** Access is part of a host's name, so what one endpoint states holds for all on the host. */
+function agreedAccess(spec: ExposeSpec, members: HostEndpoint[]): Access | undefined {
+  const stated = members.flatMap(({ name, config }) => {
+    const access = config.access ?? (config.token === undefined ? undefined : 'token');
+    return access ? [{ name, access }] : [];
+  });
+  const [first] = stated;
+  const other = stated.find(({ access }) => access !== first?.access);
+  if (first && other) {
+    throw refusal(
+      spec,
+      [other.name, 'access'],
+      `is ${other.access}, but expose.${first.name} on the same host is ${first.access}. A host has one kind of access.`,
+    );
+  }
+  return first?.access;
+}
+
+type Access = NonNullable<Endpoint['access']>;
 
 /** The name under which an environment keeps the token of its gate. */
 export const OWN_TOKEN = 'access-token';
@@ -12,12 +100,12 @@ export const OWN_TOKEN = 'access-token';
 const MAX_LABEL = 63;
 
 /** A certificate per host lands in public logs, and an unlisted name with it. */
-export function defaultAccess(exposure: ExposureSettings): Access {
+function defaultAccess(exposure: ExposureSettings): Access {
   return exposure.access ?? (hasHostCertificates(exposure) ? 'token' : 'unlisted');
 }
 
 /** One label under the domain. A config chooses only its start, so it can't spell another environment's host. */
-export function hostOf(start: string, access: Access, target: Target, { salt, exposure }: Settings): string {
+export function hostnameOf(start: string, access: Access, target: Target, { salt, exposure }: Settings): string {
   const end =
     access === 'public'
       ? target.id.slice(0, 10)

@@ -1,32 +1,52 @@
-import type { ObjectType } from '../kube/object.ts';
-import { TYPES } from '../kube/resources.ts';
+import type { V1APIGroup } from '@kubernetes/client-node';
 import type { ExposureSettings } from '../config/exposure-settings.ts';
+import type { Settings } from '../config/settings.ts';
+import type { KubeClient } from '../kube/client.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { ignoring } from '../kube/errors.ts';
+import type { Target } from '../kube/names.ts';
+import type { RoutingKind } from './router.ts';
+import { ROUTERS } from './routers/index.ts';
 
-const GATEWAY_API = 'gateway.networking.k8s.io';
-const TRAEFIK = 'traefik.io';
-
-/** The custom kinds that exposure writes into an environment. */
-export const CUSTOM_KINDS = {
-  HTTPRoute: { group: GATEWAY_API, plural: 'httproutes' },
-  GRPCRoute: { group: GATEWAY_API, plural: 'grpcroutes' },
-  Gateway: { group: GATEWAY_API, plural: 'gateways' },
-  Middleware: { group: TRAEFIK, plural: 'middlewares' },
-  IngressRouteTCP: { group: TRAEFIK, plural: 'ingressroutetcps' },
-  IngressRouteUDP: { group: TRAEFIK, plural: 'ingressrouteudps' },
-} as const;
-
-export type CustomKind = keyof typeof CUSTOM_KINDS;
-
-export function servedType({ served }: Pick<ExposureSettings, 'served'>, kind: CustomKind): ObjectType | undefined {
-  const apiVersion = served[kind];
-  return apiVersion ? { apiVersion, kind } : undefined;
+/** The kinds of every router, not only today's: an environment may have been deployed under an earlier one. */
+function allKinds(): RoutingKind[] {
+  return [...new Set(ROUTERS.flatMap(({ writes }) => writes))];
 }
 
-/** Every kind that can lead traffic to an environment. It may have been deployed under an earlier router. */
-export function routeTypes(exposure: ExposureSettings): (ObjectType & { plural: string })[] {
-  const custom = (['HTTPRoute', 'GRPCRoute', 'IngressRouteTCP', 'IngressRouteUDP'] as const).flatMap((kind) => {
-    const type = servedType(exposure, kind);
-    return type ? [{ ...type, plural: CUSTOM_KINDS[kind].plural }] : [];
+/** Those that the cluster served at installation. */
+export function routingKinds({ served }: Pick<ExposureSettings, 'served'>): (RoutingKind & { apiVersion: string })[] {
+  return allKinds().flatMap((kind) => {
+    const apiVersion = kind.apiVersion ?? served[kind.kind];
+    return apiVersion ? [{ ...kind, apiVersion }] : [];
   });
-  return [{ ...TYPES.ingress, plural: 'ingresses' }, ...custom];
+}
+
+/** The most mature version of each custom kind. The kinds of one group mature one by one. */
+export async function findServedVersions(client: KubeClient): Promise<Record<string, string>> {
+  const custom = allKinds().filter(({ apiVersion }) => !apiVersion);
+  const found = custom.map(async ({ kind, group }): Promise<[string, string][]> => {
+    const served = await client.request<V1APIGroup>({ method: 'GET', path: `/apis/${group}` }).catch(ignoring(404));
+    for (const { groupVersion } of served?.versions ?? []) {
+      if (await client.resource({ apiVersion: groupVersion, kind })) return [[kind, groupVersion]];
+    }
+    return [];
+  });
+  return Object.fromEntries((await Promise.all(found)).flat());
+}
+
+/** Ends an environment's URLs now: its namespace takes seconds to go, or may stick. */
+export async function withdrawRoutes(
+  { client }: Cluster,
+  { exposure }: Pick<Settings, 'exposure'>,
+  { namespace }: Pick<Target, 'namespace'>,
+): Promise<void> {
+  const routes = routingKinds(exposure).filter(({ isRoute }) => isRoute);
+  await Promise.all(
+    routes.map(({ apiVersion, plural }) =>
+      // The path is written out to save the round trip of discovery.
+      client
+        .text({ method: 'DELETE', path: `/apis/${apiVersion}/namespaces/${namespace}/${plural}` })
+        .catch(ignoring(404)),
+    ),
+  );
 }

@@ -6,23 +6,24 @@ import { TYPES } from '../kube/resources.ts';
 import type { Settings } from '../config/settings.ts';
 import { addressesOf, awaitAddresses } from './address.ts';
 import { isLocalName } from './hosts.ts';
-import { allot, type Wish } from './ports/allot.ts';
-import { DRIVERS } from './ports/drivers.ts';
+import { allocatePorts, type AllocatedPort, type PortRequest } from './ports/allocate.ts';
 import {
   describePort,
   type Holding,
   holdingsOf,
   occupiedOn,
+  type OccupiedPort,
   type Port,
   serviceHost,
   serviceRef,
   type SharedService,
-  slotOf,
-} from './ports/ledger.ts';
+  portKey,
+} from './ports/shared-service.ts';
 import { changeHoldings, refuseForeign } from './ports/store.ts';
 import { isRaw, type Expose } from '../config/expose.ts';
-import type { ExposureSettings } from '../config/exposure-settings.ts';
-import { withdrawRoutes } from './withdraw.ts';
+import type { ExposureSettings, L4Settings } from '../config/exposure-settings.ts';
+import { withdrawRoutes } from './kinds.ts';
+import { portDriverOf } from './routers/index.ts';
 
 /** An environment's ports on the shared Service, by endpoint. */
 export type Claims = Record<string, Port & { host: string }>;
@@ -32,23 +33,21 @@ type Exposed = Pick<Settings, 'exposure'>;
 /** How long a new Service may be without an address. A cloud takes up to a minute. */
 const ADDRESS_PATIENCE = { cloud: 90_000, local: 10_000 };
 
-/** What claiming would give now. */
+/** What claiming would give now. It only reads. */
 export async function expectPorts(
   { client }: Cluster,
   { exposure }: Exposed,
   target: Target,
   expose: Expose,
 ): Promise<Claims> {
-  const { l4 } = exposure;
-  const wishes = wishesOf(expose);
-  if (!l4 || !wishes.length) return {};
-  const [service, occupied = []] = await Promise.all([
+  const requests = portRequestsOf(expose, exposure);
+  if (!requests.length) return {};
+  const l4 = exposure.l4!;
+  const [service, occupied] = await Promise.all([
     client.get<SharedService>(serviceRef(l4)),
-    DRIVERS[l4.driver].occupied?.(client, l4),
+    portDriverOf(l4).occupied?.(client, l4),
   ]);
-  refuseForeign(service, l4);
-  const ports = allot(wishes, target, l4, holdingsOf(service), [...occupied, ...occupiedOn(service)]);
-  return claimsOf(ports, exposure, addressesOf(service));
+  return claimsOf(allocateOn(service, requests, target, l4, occupied), exposure, addressesOf(service));
 }
 
 /** The environment's other ports stay its own until `releasePorts`, as a rollback may need them. */
@@ -58,34 +57,53 @@ export async function claimPorts(
   target: Target,
   expose: Expose,
 ): Promise<Claims> {
-  const { l4 } = exposure;
-  const wishes = wishesOf(expose);
-  if (!l4 || !wishes.length) return {};
+  const requests = portRequestsOf(expose, exposure);
+  if (!requests.length) return {};
+  const { ports, service } = await holdPorts(client, exposure, target, requests);
+  const known = addressesOf(service);
+  if (known.length || isNamed(exposure)) return claimsOf(ports, exposure, known);
+  const patience = ADDRESS_PATIENCE[isLocalName(exposure.domain) ? 'local' : 'cloud'];
+  const addresses = await awaitAddresses(() => client.get(serviceRef(exposure.l4!)), patience, client.signal);
+  return claimsOf(ports, exposure, addresses);
+}
+
+async function holdPorts(
+  client: KubeClient,
+  exposure: ExposureSettings,
+  target: Target,
+  requests: PortRequest[],
+): Promise<{ ports: AllocatedPort[]; service?: SharedService }> {
+  const l4 = exposure.l4!;
   const { id, namespace } = target;
-  const driver = DRIVERS[l4.driver];
-  const [home, occupied = []] = await Promise.all([
+  const driver = portDriverOf(l4);
+  const [home, occupied] = await Promise.all([
     client.get({ ...TYPES.namespace, name: namespace }),
     driver.occupied?.(client, l4),
   ]);
-  let ports: ReturnType<typeof allot> = [];
+  const uid = home?.metadata.uid;
+  let ports: AllocatedPort[] = [];
   const service = await changeHoldings(client, exposure, async (current) => {
-    refuseForeign(current, l4);
-    const holdings = holdingsOf(current);
-    ports = allot(wishes, target, l4, holdings, [...occupied, ...occupiedOn(current)]);
-    const slots = new Set(ports.map(slotOf));
-    // A new uid makes this a write even if the ports are the same, which a sweep that saw the old namespace loses to.
-    const claimed = ports.map((port) => ({ ...port, id, namespace, uid: home?.metadata.uid }));
-    const isStale = (holding: Holding): boolean => holding.id === id && holding.uid !== home?.metadata.uid;
-    return [...claimed, ...holdings.filter((holding) => !slots.has(slotOf(holding)) && !isStale(holding))];
+    ports = allocateOn(current, requests, target, l4, occupied);
+    const keys = new Set(ports.map(portKey));
+    // A namespace that was made again has a new uid, so this is a write even if the ports are the same. A sweep that
+    // saw the old namespace then gets a conflict, and does not free them.
+    const claimed = ports.map((port) => ({ ...port, id, namespace, uid }));
+    const isStale = (holding: Holding): boolean => holding.id === id && holding.uid !== uid;
+    return [...claimed, ...holdingsOf(current).filter((holding) => !keys.has(portKey(holding)) && !isStale(holding))];
   });
   await driver.sync?.(client, l4);
-  const patience = ADDRESS_PATIENCE[isLocalName(exposure.domain) ? 'local' : 'cloud'];
-  const known = addressesOf(service);
-  const addresses =
-    known.length || isNamed(exposure)
-      ? known
-      : await awaitAddresses(() => client.get(serviceRef(l4)), patience, client.signal);
-  return claimsOf(ports, exposure, addresses);
+  return { ports, service };
+}
+
+function allocateOn(
+  service: SharedService | undefined,
+  requests: PortRequest[],
+  target: Target,
+  l4: L4Settings,
+  occupied: OccupiedPort[] = [],
+): AllocatedPort[] {
+  refuseForeign(service, l4);
+  return allocatePorts(requests, target, l4, holdingsOf(service), [...occupied, ...occupiedOn(service)]);
 }
 
 /** Frees all of the environment's ports but `keep`. */
@@ -97,16 +115,16 @@ export async function releasePorts(
 ): Promise<void> {
   const { l4 } = exposure;
   if (!l4) return;
-  const kept = new Map(Object.entries(keep).map(([endpoint, port]) => [slotOf(port), endpoint]));
+  const kept = new Map(Object.entries(keep).map(([endpoint, port]) => [portKey(port), endpoint]));
   await changeHoldings(client, exposure, async (current) => {
     const holdings = holdingsOf(current);
     if (!holdings.some(({ id }) => id === target.id)) return undefined;
     return holdings.flatMap((holding) => {
-      const endpoint = holding.id === target.id ? kept.get(slotOf(holding)) : holding.endpoint;
+      const endpoint = holding.id === target.id ? kept.get(portKey(holding)) : holding.endpoint;
       return endpoint ? [{ ...holding, endpoint }] : [];
     });
   });
-  await DRIVERS[l4.driver].sync?.(client, l4);
+  await portDriverOf(l4).sync?.(client, l4);
 }
 
 /** Frees the ports of an environment that has ended, as the namespace `uid`. A successor of its name keeps its own. */
@@ -121,14 +139,14 @@ export async function releaseEndedPorts(
   await changeHoldings(client, exposure, async (current) => {
     const holdings = holdingsOf(current);
     const own = holdings.filter(({ id }) => id === target.id);
-    const fates = await fatesOf(
+    const namespaces = await namespacesOf(
       client,
       own.filter((holding) => holding.uid !== uid),
     );
-    const ended = own.filter((holding) => isOrphan(holding, fates));
+    const ended = own.filter((holding) => isOrphan(holding, namespaces));
     return ended.length ? holdings.filter((holding) => !ended.includes(holding)) : undefined;
   });
-  await DRIVERS[l4.driver].sync?.(client, l4);
+  await portDriverOf(l4).sync?.(client, l4);
 }
 
 /** Frees the ports of environments that were deleted behind Slipway's back, and names them. */
@@ -143,27 +161,27 @@ export async function collectPorts(
   let orphans: Holding[] = [];
   await changeHoldings(client, exposure, async (current) => {
     const holdings = holdingsOf(current);
-    const fates = await fatesOf(client, holdings);
-    orphans = holdings.filter((holding) => isOrphan(holding, fates));
+    const namespaces = await namespacesOf(client, holdings);
+    orphans = holdings.filter((holding) => isOrphan(holding, namespaces));
     if (dryRun || !orphans.length) return undefined;
     // A namespace that sticks in Terminating must not go on answering on a port that is another's by then.
-    const ending = [...fates].filter(([, fate]) => fate?.isEnding);
+    const ending = [...namespaces].filter(([, holder]) => holder?.isEnding);
     // A confined credential's rights go with the namespace's contents, the routes among them.
     await Promise.all(
       ending.map(([namespace]) => withdrawRoutes(cluster, { exposure }, { namespace }).catch(ignoring(403))),
     );
     return holdings.filter((holding) => !orphans.includes(holding));
   });
-  if (!dryRun) await DRIVERS[l4.driver].sync?.(client, l4);
+  if (!dryRun) await portDriverOf(l4).sync?.(client, l4);
   return orphans.map(describePort);
 }
 
-function isOrphan({ namespace, uid }: Holding, fates: Awaited<ReturnType<typeof fatesOf>>): boolean {
-  const fate = fates.get(namespace);
-  return !fate || fate.isEnding || fate.uid !== uid;
+function isOrphan({ namespace, uid }: Holding, namespaces: Awaited<ReturnType<typeof namespacesOf>>): boolean {
+  const holder = namespaces.get(namespace);
+  return !holder || holder.isEnding || holder.uid !== uid;
 }
 
-async function fatesOf(
+async function namespacesOf(
   client: KubeClient,
   holdings: Holding[],
 ): Promise<Map<string, { uid?: string; isEnding: boolean } | undefined>> {
@@ -177,7 +195,9 @@ async function fatesOf(
   );
 }
 
-function wishesOf(expose: Expose): Wish[] {
+/** Without a pool there are none: planning the endpoints refuses them, with advice. */
+function portRequestsOf(expose: Expose, { l4 }: ExposureSettings): PortRequest[] {
+  if (!l4) return [];
   return Object.entries(expose).flatMap(([endpoint, { protocol, externalPort }]) =>
     isRaw(protocol) ? [{ endpoint, protocol, port: externalPort }] : [],
   );
@@ -188,7 +208,7 @@ function isNamed({ l4, dns }: ExposureSettings): boolean {
   return Boolean(l4?.host) || dns === 'external-dns';
 }
 
-function claimsOf(ports: ReturnType<typeof allot>, exposure: ExposureSettings, [address]: string[]): Claims {
+function claimsOf(ports: AllocatedPort[], exposure: ExposureSettings, [address]: string[]): Claims {
   const host = address && !isNamed(exposure) ? address : serviceHost(exposure);
   return Object.fromEntries(ports.map(({ endpoint, protocol, port }) => [endpoint, { protocol, host, port }]));
 }

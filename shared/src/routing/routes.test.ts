@@ -5,7 +5,7 @@ import type { PlanContext } from '../config/context.ts';
 import { settingsSchema } from '../config/settings.ts';
 import { reference } from '../config/references.ts';
 import { planEndpoints } from './endpoints.ts';
-import { hostOf } from './hosts.ts';
+import { hostnameOf } from './hosts.ts';
 import type { Claims } from './ports.ts';
 import { planRoutes } from './routes.ts';
 import { exposeSchema } from '../config/expose.ts';
@@ -75,9 +75,9 @@ describe('hosts', () => {
       fc.property(start, access, fc.string({ minLength: 1, maxLength: 80 }), (name, kind, label) => {
         const settings = settingsWith({});
         const hosts = [
-          hostOf(name, kind, targetFor(1, label), settings),
-          hostOf(`${name}x`, kind, targetFor(1, label), settings),
-          hostOf(name, kind, targetFor(12, label), settings),
+          hostnameOf(name, kind, targetFor(1, label), settings),
+          hostnameOf(`${name}x`, kind, targetFor(1, label), settings),
+          hostnameOf(name, kind, targetFor(12, label), settings),
         ];
         expect(new Set(hosts).size).toBe(3);
         for (const host of hosts) expect(host).toMatch(/^[a-z][-a-z0-9]{0,61}[a-z0-9]\.preview\.example$/);
@@ -88,7 +88,7 @@ describe('hosts', () => {
 
   test('an unlisted host takes the salt to work out, and a public one does not', () => {
     const under = (access: 'public' | 'unlisted') =>
-      new Set(['a', 'b'].map((salt) => hostOf('web', access, targetFor(1), settingsWith({}, salt))));
+      new Set(['a', 'b'].map((salt) => hostnameOf('web', access, targetFor(1), settingsWith({}, salt))));
     expect([under('unlisted').size, under('public').size]).toEqual([2, 1]);
   });
 

@@ -1,16 +1,16 @@
-import type { Endpoint } from '../model/environment.ts';
-import type { KubeObject } from '../kube/object.ts';
 import type { PlanContext } from '../config/context.ts';
-import { backendOf, serviceFor, servicesIn } from './backends.ts';
+import { digest } from '../kube/names.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { TYPES } from '../kube/resources.ts';
+import type { Endpoint } from '../model/environment.ts';
+import { backendOf, type ServiceBackend, serviceFor, servicesIn } from './backends.ts';
 import { planCertificate } from './certificates.ts';
 import { corsOf } from './cors.ts';
 import { type Backends, gate } from './gated.ts';
-import { ACME_SOLVER, admit } from './openings.ts';
+import { type ExposeSpec, refusal, type VirtualHost, hostsOf } from './hosts.ts';
 import type { Claims } from './ports.ts';
-import { DRIVERS } from './ports/drivers.ts';
-import { routeSites } from './routers/index.ts';
-import type { Route, RoutedSite } from './routers/router.ts';
-import { type ExposeSpec, refusal, type Site, sitesOf } from './sites.ts';
+import type { Route, RoutedHost } from './router.ts';
+import { portDriverOf, routerOf } from './routers/index.ts';
 
 /** The objects that lead the endpoints to the Services among `objects`. */
 export function planRoutes(
@@ -23,49 +23,72 @@ export function planRoutes(
   const { target, settings } = context;
   const { exposure } = settings;
   const services = servicesIn(objects);
-  const hosts = Object.values(endpoints).flatMap(({ host, access }) => (access ? [host] : []));
-  const sites = sitesOf(spec, target, settings);
+  const hostnames = Object.values(endpoints).flatMap(({ host, access }) => (access ? [host] : []));
+  const hosts = hostsOf(spec, target, settings);
   const direct = Object.entries(spec.expose).map(
     ([name, config]) => [name, backendOf(spec, name, config, services)] as const,
   );
-  const { backends, objects: gateObjects } = gate(spec, sites, Object.fromEntries(direct), context);
-  const planned = sites.map((site) => planSite(spec, site, hosts, backends, context));
-  const routed = planned.map(({ site }) => site);
+  const { backends, objects: gateObjects } = gate(spec, hosts, Object.fromEntries(direct), context);
+  const planned = hosts.map((host) => planHost(spec, host, hostnames, backends, context));
+  const routed = planned.map(({ host }) => host);
   const solvers = routed.some(({ certificate }) => certificate?.issuer) ? [ACME_SOLVER] : [];
   return [
     ...gateObjects,
     ...planned.flatMap((part) => part.objects),
     ...Object.entries(claims).flatMap(([name, port]) =>
-      DRIVERS[exposure.l4!.driver].route(port, backends[name]!, exposure),
+      portDriverOf(exposure.l4!).route(port, backends[name]!, exposure),
     ),
-    ...admit([...Object.values(backends), ...solvers]),
-    ...routeSites(routed, { exposure, namespace: target.namespace }),
+    ...admitFromAnywhere([...Object.values(backends), ...solvers]),
+    ...(routed.length ? routerOf(exposure).routes(routed, { exposure, namespace: target.namespace }) : []),
   ];
 }
 
-function planSite(
+function planHost(
   spec: ExposeSpec,
-  site: Site,
-  hosts: string[],
+  host: VirtualHost,
+  hostnames: string[],
   backends: Backends,
   context: PlanContext,
-): { site: RoutedSite; objects: KubeObject[] } {
-  const { router, tls } = context.settings.exposure;
-  const { certificate, objects } = planCertificate(spec, site, hosts, context);
-  const routes = site.members.map((member): Route => {
+): { host: RoutedHost; objects: KubeObject[] } {
+  const { exposure } = context.settings;
+  const router = routerOf(exposure);
+  const lacks = router.lacks?.(exposure) ?? {};
+  const { certificate, objects } = planCertificate(spec, host, hostnames, context);
+  const routes = host.members.map((member): Route => {
     const { name, config, matches } = member;
     const backend = backends[name]!;
     const isGrpc = config.protocol === 'grpc';
-    if (isGrpc && router.dialect === 'ingress-nginx' && tls.mode === 'none') {
-      throw refusal(
-        spec,
-        [name, 'protocol'],
-        'is grpc, which ingress-nginx serves only with TLS, and this cluster has none. Use "tcp".',
-      );
-    }
-    const service = isGrpc || !backend.isListed ? `slipway-to-${name}` : backend.service;
-    if (service !== backend.service) objects.push(serviceFor(service, backend, isGrpc));
-    return { name, isGrpc, matches, service, port: backend.port, cors: corsOf(spec, member, context) };
+    if (isGrpc && lacks.grpc) throw refusal(spec, [name, 'protocol'], lacks.grpc);
+    if (config.cors && lacks.cors) throw refusal(spec, [name, 'cors'], lacks.cors);
+    const route = { name, isGrpc, matches, port: backend.port, cors: corsOf(spec, member, context) };
+    const annotations = router.serviceAnnotations?.(route) ?? {};
+    if (backend.isListed && !isGrpc && !Object.keys(annotations).length) return { ...route, service: backend.service };
+    const service = `slipway-to-${name}`;
+    objects.push(serviceFor(service, backend, { isGrpc, annotations }));
+    return { ...route, service };
   });
-  return { site: { name: site.name, host: site.host, certificate, routes }, objects };
+  return { host: { name: host.name, hostname: host.hostname, certificate, routes }, objects };
+}
+
+type OpenPort = Pick<ServiceBackend, 'selector' | 'protocol' | 'targetPort'>;
+
+/** cert-manager answers HTTP-01 challenges from a pod of its own in the environment's namespace. */
+const ACME_SOLVER: OpenPort = {
+  selector: { 'acme.cert-manager.io/http01-solver': 'true' },
+  protocol: 'TCP',
+  targetPort: 8089,
+};
+
+/** A cloud's load balancer is no pod that a rule could select. */
+function admitFromAnywhere(ports: OpenPort[]): KubeObject[] {
+  const policies = ports.map(({ selector, protocol, targetPort }): [string, KubeObject] => {
+    const spec = {
+      podSelector: { matchLabels: selector },
+      policyTypes: ['Ingress'],
+      ingress: [{ ports: [{ protocol, port: targetPort }] }],
+    };
+    const name = `slipway-exposed-${digest(JSON.stringify(spec), 10)}`;
+    return [name, { ...TYPES.networkPolicy, metadata: { name }, spec }];
+  });
+  return [...new Map(policies).values()];
 }

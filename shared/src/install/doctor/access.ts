@@ -6,7 +6,7 @@ import { resolveKinds } from '../kinds.ts';
 import { deployerName } from '../../kube/installation.ts';
 import { policyObjects } from '../policies.ts';
 import { clusterRules, roleObjects } from '../roles.ts';
-import { exposureRights } from '../../routing/rights.ts';
+import { routingRights } from '../../routing/credential.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { ignoring } from '../../kube/errors.ts';
@@ -37,7 +37,7 @@ export async function checkAccess(client: KubeClient, user: string): Promise<Ver
 }
 
 export async function checkRights({ client, systemNamespace }: Cluster, settings: Settings): Promise<Verdict> {
-  const { l4 } = exposureRights(settings);
+  const { l4 } = routingRights(settings.exposure);
   const needed = [
     ...clusterRules(settings, systemNamespace, []).flatMap((rule) => rightsOf(rule)),
     ...(l4?.rules.flatMap((rule) => rightsOf(rule, l4.namespace)) ?? []),

@@ -1,5 +1,5 @@
 import { messageOf, SlipwayError } from '../../model/errors.ts';
-import { examineExposure } from './routing.ts';
+import { checkRouting } from './routing.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { findSettings } from '../../state/settings.ts';
@@ -49,14 +49,7 @@ export async function doctor(cluster: Cluster): Promise<Finding[]> {
     settings ? attempt('confinement', async () => checkConfinement(cluster, settings, await user)) : [],
     attempt('nodes', () => checkNodes(client, settings)),
     attempt('storage', () => checkStorage(client)),
-    settings
-      ? attempt('exposure', async () =>
-          (await examineExposure(cluster, settings)).map(({ ok: isFine, ...finding }) => ({
-            level: isFine ? (finding.fix ? 'warning' : 'ok') : 'problem',
-            ...finding,
-          })),
-        )
-      : [],
+    settings ? attempt('exposure', () => checkRouting(cluster, settings)) : [],
     settings ? attempt('environments', () => checkEnvironments(cluster)) : [],
   ]);
   return [...access, ...rest.flat()];

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import type { Cluster } from '../../kube/cluster.ts';
 import { KubeError } from '../../kube/errors.ts';
-import { examineExposure } from './routing.ts';
+import { checkRouting } from './routing.ts';
 import { exposureSettingsSchema } from '../../config/exposure-settings.ts';
 
 const router = { kind: 'ingress', className: 'traefik', dialect: 'traefik' };
@@ -27,7 +27,7 @@ async function finding(check: string, settings: object, objects: Record<string, 
     router,
     ...settings,
   });
-  return (await examineExposure({ client } as unknown as Cluster, { exposure })).find((one) => one.check === check);
+  return (await checkRouting({ client } as unknown as Cluster, { exposure })).find((one) => one.check === check);
 }
 
 test.each<[string, string, object, Record<string, object>]>([
@@ -44,7 +44,7 @@ test.each<[string, string, object, Record<string, object>]>([
 ])('doctor says "%s", and how to fix it', async (message, check, settings, objects) => {
   expect(await finding(check, settings, objects)).toEqual({
     check,
-    ok: false,
+    level: 'problem',
     message: expect.stringContaining(message),
     fix: expect.any(String),
   });
@@ -52,7 +52,7 @@ test.each<[string, string, object, Record<string, object>]>([
 
 test('what a confined credential may not see is no problem', async () => {
   expect(await finding('router', {}, { IngressClass: new KubeError(403, {}) })).toMatchObject({
-    ok: true,
+    level: 'ok',
     message: expect.stringContaining('Not checked'),
   });
 });

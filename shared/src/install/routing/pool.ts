@@ -1,58 +1,57 @@
-import { ConflictError, InputError } from '../../model/errors.ts';
-import { type Cluster, DEFAULT_SYSTEM_NAMESPACE } from '../../kube/cluster.ts';
-import { describePort, holdingsOf, serviceRef, type SharedService } from '../../routing/ports/ledger.ts';
 import type { ExposureSettings, L4Settings } from '../../config/exposure-settings.ts';
-import { type Choices, flagOf } from './options.ts';
-import { argumentsOf, podsOf, serviceOf, type Survey } from '../../routing/install/survey.ts';
-
-type Router = ExposureSettings['router'];
+import { type Cluster, DEFAULT_SYSTEM_NAMESPACE } from '../../kube/cluster.ts';
+import { podsMatching } from '../../kube/pods.ts';
+import { ConflictError, InputError } from '../../model/errors.ts';
+import { argumentsOf, findControllerService, type RoutingFacts } from '../../routing/facts.ts';
+import { choiceFlag, flagOf, parseFlags } from '../../routing/flags.ts';
+import { describePort, holdingsOf, serviceRef, type SharedService } from '../../routing/ports/shared-service.ts';
+import { changeHoldings, isOurs } from '../../routing/ports/store.ts';
+import type { Router } from '../../routing/router.ts';
+import { portDriverOf, portDrivers } from '../../routing/routers/index.ts';
+import { type ExposureOptions, parseOptions } from './options.ts';
 
 /** A pool opens a load balancer to the world, so there is one only on request. */
 export async function choosePool(
   cluster: Cluster,
-  survey: Survey,
-  choices: Choices,
+  facts: RoutingFacts,
+  flags: ExposureOptions,
   router: Router,
   previous?: L4Settings,
 ): Promise<L4Settings | undefined> {
-  const isAsked = choices.l4 !== 'none' && (choices.l4 ?? choices.l4Ports ?? previous);
-  const stray = Object.entries(choices).find(([key, value]) => /^l4./.test(key) && value !== undefined);
+  const { l4 } = parseFlags({ l4: choiceFlag(...portDrivers().map(({ name }) => name), 'none') }, flags);
+  const isAsked = l4 !== 'none' && (l4 ?? flags.l4Ports ?? previous);
+  const stray = Object.entries(flags).find(([key, value]) => /^l4./.test(key) && value !== undefined);
   if (!isAsked && stray)
     throw new InputError(`${flagOf(stray[0])} has no use without a pool of ports. Add --l4 DRIVER.`);
-  const next = isAsked ? await describePool(cluster, survey, choices, router, previous) : undefined;
+  const driver = l4 ?? previous?.driver ?? router.ports?.name;
+  const next = isAsked ? await describePool(cluster, facts, flags, driver, previous) : undefined;
   if (previous) await refuseStranding(cluster, previous, next);
   return next;
 }
 
 async function describePool(
   { client, systemNamespace }: Cluster,
-  survey: Survey,
-  choices: Choices,
-  router: Router,
+  facts: RoutingFacts,
+  flags: ExposureOptions,
+  driver: string | undefined,
   previous?: L4Settings,
 ): Promise<L4Settings> {
-  const driver = choices.l4 ?? previous?.driver ?? router.dialect;
-  if (driver !== 'traefik' && driver !== 'ingress-nginx') {
-    throw new InputError('Say which controller carries TCP and UDP: --l4 traefik or --l4 ingress-nginx.');
+  if (!driver) {
+    const offers = portDrivers().map(({ name }) => `--l4 ${name}`);
+    throw new InputError(`Say which controller carries TCP and UDP: ${offers.join(' or ')}.`);
   }
-  if (driver === 'traefik' && !(survey.served.IngressRouteTCP && survey.served.IngressRouteUDP)) {
-    throw new InputError(
-      "--l4 traefik needs Traefik's definitions IngressRouteTCP and IngressRouteUDP, which this cluster lacks.",
-    );
-  }
+  const choices = parseOptions(flags);
   const kept = previous?.driver === driver ? previous : undefined;
-  const front = serviceOf(survey, driver, choices.l4Namespace);
+  const front = findControllerService(facts, driver, choices.l4Namespace);
   const namespace = choices.l4Namespace ?? kept?.namespace ?? front?.metadata.namespace;
   const selector = choices.l4Selector ?? kept?.selector ?? front?.spec?.selector;
+  const args = namespace && selector ? argumentsOf(await podsMatching(client, namespace, selector)) : [];
+  const own = portDriverOf({ driver }).detect({ facts, flags, args, previous: kept });
   if (!namespace || !selector) {
     throw new InputError(`Could not find the pods of ${driver}. Give --l4-namespace and --l4-selector.`);
   }
-  const args = argumentsOf(await podsOf(client, namespace, selector));
-  const { from, to } = choices.l4Ports ?? previous ?? entryPointRange(args);
-  const configMap = (protocol: 'tcp' | 'udp'): string =>
-    args.find((arg) => arg.startsWith(`--${protocol}-services-configmap=`))?.split('/')[1] ??
-    kept?.configMaps[protocol] ??
-    `${protocol}-services`;
+  const range = choices.l4Ports ?? previous ?? portDriverOf({ driver }).rangeIn?.(args);
+  if (!range) throw new InputError('Give the pool with --l4-ports FROM-TO, such as 20000-20049.');
   const ownName =
     systemNamespace === DEFAULT_SYSTEM_NAMESPACE
       ? 'slipway-ports'
@@ -61,13 +60,13 @@ async function describePool(
     driver,
     namespace,
     selector,
-    from,
-    to,
+    from: range.from,
+    to: range.to,
     service: choices.l4Service ?? previous?.service ?? ownName,
     annotations: choices.l4Annotation ?? previous?.annotations ?? {},
     keep: choices.l4Keep ?? previous?.keep ?? false,
     host: choices.l4Host ?? previous?.host,
-    configMaps: { tcp: choices.l4TcpConfigmap ?? configMap('tcp'), udp: choices.l4UdpConfigmap ?? configMap('udp') },
+    ...own,
   };
 }
 
@@ -79,28 +78,15 @@ export async function notesOnPool({ client }: Cluster, l4?: L4Settings, previous
       ]
     : [];
   if (!l4) return left;
-  const pods = await podsOf(client, l4.namespace, l4.selector);
+  const pods = await podsMatching(client, l4.namespace, l4.selector);
   const fault = pods.length
-    ? routerFault(l4, argumentsOf(pods))
+    ? portDriverOf(l4).fault(l4, argumentsOf(pods))
     : { message: `No pod of ${l4.driver} has those labels.`, fix: 'Check --l4-namespace and --l4-selector.' };
   return [
     `TCP and UDP endpoints get the ports ${l4.from}-${l4.to} of the Service ${l4.namespace}/${l4.service}, through ${l4.driver}.`,
     ...(fault ? [`${fault.message} ${fault.fix}`] : []),
     ...left,
   ];
-}
-
-/** The ports of Traefik's entry points `tcp-PORT`, in order. */
-function entryPointsIn(args: string[]): number[] {
-  const pattern = /^--entrypoints\.tcp-(\d+)\.address/i;
-  return args.flatMap((arg) => Number(pattern.exec(arg)?.[1]) || []).sort((a, b) => a - b);
-}
-
-function entryPointRange(args: string[]): { from: number; to: number } {
-  const ports = entryPointsIn(args);
-  const [from] = ports;
-  if (!from) throw new InputError('Give the pool with --l4-ports FROM-TO, such as 20000-20049.');
-  return { from, to: ports.findLast((port, index) => port === from + index)! };
 }
 
 /** Under the new settings nobody would free these ports. */
@@ -118,23 +104,10 @@ async function refuseStranding({ client }: Cluster, before: L4Settings, after: L
   );
 }
 
-/** What keeps the controller from serving the pool, as far as its arguments show. */
-export function routerFault(
-  { driver, from, to, namespace, configMaps }: L4Settings,
-  args: string[],
-): { message: string; fix: string } | undefined {
-  if (driver === 'ingress-nginx') {
-    if (args.some((arg) => /^--(tcp|udp)-services-configmap/.test(arg))) return undefined;
-    const flags = Object.entries(configMaps).map(
-      ([protocol, name]) => `--${protocol}-services-configmap=${namespace}/${name}`,
-    );
-    return { message: 'ingress-nginx reads no ConfigMap of ports.', fix: `Start it with ${flags.join(' and ')}.` };
-  }
-  // Entry points may also be set in a file, which can't be seen from here.
-  if (!args.some((arg) => /^--entrypoints\./i.test(arg))) return undefined;
-  const present = new Set(entryPointsIn(args));
-  const missing = Array.from({ length: to - from + 1 }, (_, step) => from + step).find((port) => !present.has(port));
-  if (!missing) return undefined;
-  const fix = `Start it with --entrypoints.tcp-${missing}.address=:${missing} and --entrypoints.udp-${missing}.address=:${missing}/udp, and so for each port.`;
-  return { message: `Traefik has no entry point tcp-${missing}.`, fix };
+/** Deletes the shared Service that `--l4-keep` has kept, unless a port on it is in use. */
+export async function removePool({ client }: Cluster, exposure: ExposureSettings): Promise<void> {
+  if (!exposure.l4) return;
+  await changeHoldings(client, { ...exposure, l4: { ...exposure.l4, keep: false } }, async (service) =>
+    service && isOurs(service) && !holdingsOf(service).length ? [] : undefined,
+  );
 }

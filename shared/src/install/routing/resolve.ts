@@ -1,26 +1,28 @@
-import { InputError } from '../../model/errors.ts';
-import type { Cluster } from '../../kube/cluster.ts';
-import type { KubeObject } from '../../kube/object.ts';
-import { LABEL, MANAGER } from '../../kube/labels.ts';
-import type { Settings } from '../../config/settings.ts';
-import { addressesOf } from '../../routing/address.ts';
-import { recordFor } from '../../routing/dns.ts';
-import { isLocalName } from '../../routing/hosts.ts';
-import { findDelay } from '../../routing/install/delay.ts';
-import { chooseGateway, gatewayObject } from '../../routing/install/gateway.ts';
-import { chooseIngress } from '../../routing/install/ingress.ts';
-import { type Choices, type ExposureOptions, parseOptions } from './options.ts';
-import { choosePool, notesOnPool } from './pool.ts';
-import { serviceOf, type Survey, surveyCluster } from '../../routing/install/survey.ts';
-import { chooseTls, wildcardObjects } from './tls.ts';
-import { holdingsOf } from '../../routing/ports/ledger.ts';
-import { changeHoldings, isOurs } from '../../routing/ports/store.ts';
+import type { V1Service } from '@kubernetes/client-node';
 import {
-  hasHostCertificates,
-  routerDelayOf,
   type ExposureSettings,
   exposureSettingsSchema,
+  routerDelayOf,
+  type RouterSettings,
 } from '../../config/exposure-settings.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { LABEL, MANAGER } from '../../kube/labels.ts';
+import type { KubeObject, Raw } from '../../kube/object.ts';
+import { podsMatching } from '../../kube/pods.ts';
+import { TYPES } from '../../kube/resources.ts';
+import { InputError } from '../../model/errors.ts';
+import { addressesOf } from '../../routing/address.ts';
+import { recordFor } from '../../routing/dns.ts';
+import { argumentsOf, findControllerService, type RoutingFacts } from '../../routing/facts.ts';
+import { choiceFlag, flagOf, type Flags, parseFlags } from '../../routing/flags.ts';
+import { isLocalName } from '../../routing/hosts.ts';
+import { findServedVersions } from '../../routing/kinds.ts';
+import type { DetectionRequest } from '../../routing/router.ts';
+import { DEFAULT_ROUTER, routerOf, ROUTERS } from '../../routing/routers/index.ts';
+import { type RoutingChoices, type ExposureOptions, parseOptions } from './options.ts';
+import { choosePool, notesOnPool } from './pool.ts';
+import { chooseTls, wildcardSecret } from './tls.ts';
 
 export type { ExposureOptions };
 
@@ -44,26 +46,18 @@ export async function resolveExposure(
   if (!domain)
     throw new InputError('Give --domain, the name under which previews get their hosts, such as preview.acme.example.');
   const tls = chooseTls(choices, domain, previous);
-  const survey = await surveyCluster(cluster.client);
-  const before = previous?.router;
-  const router =
-    routerKind(survey, choices, before?.kind) === 'gateway'
-      ? chooseGateway(
-          survey,
-          choices,
-          { domain, tls, systemNamespace },
-          before?.kind === 'gateway' ? before : undefined,
-        )
-      : chooseIngress(survey, choices, before?.kind === 'ingress' ? before : undefined);
-  const front = frontOf(survey, choices, router, previous);
+  const facts = await readFacts(cluster.client);
+  const chosen = chooseRouter({ facts, flags: options, domain, tls, systemNamespace }, previous?.router);
+  const router = routerOf({ router: chosen });
+  const front = findRouterService(facts, choices, chosen, previous);
   const exposure = exposureSettingsSchema.parse({
     domain,
     httpPort: choices.httpPort ?? previous?.httpPort,
     httpsPort: choices.httpsPort ?? previous?.httpsPort,
-    router,
+    router: chosen,
     routerService: front && { namespace: front.metadata.namespace, name: front.metadata.name },
     routerDelay: {
-      found: await findDelay(cluster.client, router, front),
+      found: router.delay?.(await argumentsBehind(cluster.client, front)),
       chosen: choices.routerDelay === 'auto' ? undefined : (choices.routerDelay ?? previous?.routerDelay.chosen),
     },
     annotations: choices.routeAnnotation ?? previous?.annotations,
@@ -72,94 +66,96 @@ export async function resolveExposure(
     ca: choices.tlsCa ?? previous?.ca,
     dns: choices.dns ?? previous?.dns,
     access: choices.access ?? previous?.access,
-    l4: await choosePool(cluster, survey, choices, router, previous?.l4),
-    served: survey.served,
+    l4: await choosePool(cluster, facts, options, router, previous?.l4),
+    served: facts.served,
   });
-  const gateways =
-    router.kind === 'gateway' && router.own && !hasHostCertificates(exposure) ? [gatewayObject(router, exposure)] : [];
-  const objects = [...(await wildcardObjects(cluster, choices, exposure)), ...gateways].map((object) => ({
+  const objects = [
+    ...(await wildcardSecret(cluster, choices, exposure)),
+    ...(router.installationObjects?.(exposure) ?? []),
+  ].map((object) => ({
     ...object,
     metadata: { ...object.metadata, namespace: systemNamespace, labels: { [LABEL.managedBy]: MANAGER } },
   }));
   const notes = [
-    ...notesOn(exposure, front, systemNamespace),
+    ...router.notes(exposure, systemNamespace),
+    ...notesOn(exposure, front),
     ...(await notesOnPool(cluster, exposure.l4, previous?.l4)),
   ];
   return { exposure, objects, notes };
 }
 
-/** Deletes the shared Service that `--l4-keep` has kept, unless a port on it is in use. */
-export async function removeExposure({ client }: Cluster, { exposure }: Pick<Settings, 'exposure'>): Promise<void> {
-  if (!exposure.l4) return;
-  await changeHoldings(client, { ...exposure, l4: { ...exposure.l4, keep: false } }, async (service) =>
-    service && isOurs(service) && !holdingsOf(service).length ? [] : undefined,
-  );
+async function readFacts(client: KubeClient): Promise<RoutingFacts> {
+  const [served, services] = await Promise.all([
+    findServedVersions(client),
+    client.list<Raw<V1Service>>({ ...TYPES.service, labelSelector: `${LABEL.managedBy}!=${MANAGER}` }),
+  ]);
+  const types = ROUTERS.flatMap((router) => router.looksAt?.(served) ?? []);
+  const lists = await Promise.all(types.map(async (type) => [type.kind, (await client.list(type)).items] as const));
+  return { served, services: services.items, objects: Object.fromEntries(lists) };
 }
 
-function routerKind(survey: Survey, choices: Choices, previous: Choices['router']): Choices['router'] {
-  const [forIngress, forGateway] = [
-    choices.ingressClass ?? choices.ingressDialect,
-    choices.gateway ?? choices.gatewayClass,
-  ];
-  const onlyGateways = !survey.ingressClasses.length && survey.gatewayClasses.length;
-  const kind =
-    choices.router ??
-    (forGateway ? 'gateway' : forIngress ? 'ingress' : (previous ?? (onlyGateways ? 'gateway' : 'ingress')));
-  if (kind === 'gateway' ? forIngress : forGateway) {
-    throw new InputError(
-      'An installation has one router. Give the --ingress-* flags or the --gateway* flags, as --router says.',
-    );
+function chooseRouter(request: DetectionRequest, previous: RouterSettings | undefined): RouterSettings {
+  const present = ROUTERS.find((router) => router.isPresent?.(request.facts)) ?? DEFAULT_ROUTER;
+  const kind = kindAskedFor(request.flags) ?? previous?.kind ?? present.kind;
+  const candidates = ROUTERS.filter((router) => router.kind === kind);
+  for (const router of candidates) {
+    const settings = router.detect({ ...request, previous: previous?.kind === kind ? previous : undefined });
+    if (settings) return settings;
   }
-  return kind;
+  throw new InputError(`--${kind}-dialect must be one of ${candidates.map(({ dialect }) => dialect).join(', ')}.`);
 }
 
-function frontOf(
-  survey: Survey,
-  choices: Choices,
-  router: ExposureSettings['router'],
+/** By `--router`, or by a flag that only one kind has. */
+function kindAskedFor(flags: Flags): string | undefined {
+  const { router: named } = parseFlags({ router: choiceFlag(...new Set(ROUTERS.map(({ kind }) => kind))) }, flags);
+  const requests = [
+    ...(named ? [{ kind: named, flag: `--router ${named}` }] : []),
+    ...ROUTERS.flatMap(({ kind, flags: own = [] }) =>
+      own.filter((name) => flags[name] !== undefined).map((name) => ({ kind, flag: flagOf(name) })),
+    ),
+  ];
+  const [first] = requests;
+  const rival = requests.find(({ kind }) => kind !== first?.kind);
+  if (first && rival) throw new InputError(`An installation has one router. Give ${first.flag} or ${rival.flag}.`);
+  return first?.kind;
+}
+
+/** The Service in front of the router's pods. */
+function findRouterService(
+  facts: RoutingFacts,
+  choices: RoutingChoices,
+  router: RouterSettings,
   previous?: ExposureSettings,
-): KubeObject | undefined {
+): Raw<V1Service> | undefined {
   const named =
     choices.routerService ?? (previous?.router.className === router.className ? previous?.routerService : undefined);
-  const found = survey.services.find(
+  const found = facts.services.find(
     ({ metadata }) => metadata.name === named?.name && metadata.namespace === named.namespace,
   );
   if (choices.routerService && !found) {
     throw new InputError(`--router-service names ${named?.namespace}/${named?.name}, and there is no such Service.`);
   }
-  return found ?? (router.dialect === 'other' ? undefined : serviceOf(survey, router.dialect));
+  const { serviceName } = routerOf({ router });
+  return found ?? (serviceName ? findControllerService(facts, serviceName) : undefined);
 }
 
-function notesOn(exposure: ExposureSettings, front: KubeObject | undefined, systemNamespace: string): string[] {
-  const { router, tls, domain, dns, served } = exposure;
+async function argumentsBehind(client: KubeClient, service: Raw<V1Service> | undefined): Promise<string[]> {
+  const selector = service?.spec?.selector;
+  return selector ? argumentsOf(await podsMatching(client, service.metadata.namespace!, selector)) : [];
+}
+
+function notesOn(exposure: ExposureSettings, front: KubeObject | undefined): string[] {
+  const { tls, domain, dns } = exposure;
   const [address] = addressesOf(front);
   const isLocal = isLocalName(domain);
   const delay = routerDelayOf(exposure);
   const notes = [
-    router.kind === 'gateway'
-      ? `Routes go through the Gateway ${router.namespace}/${router.name} (class ${router.className}).`
-      : router.className
-        ? `Routes go through the ingress class ${router.className} (dialect: ${router.dialect}).`
-        : 'The cluster lists no ingress class. URLs will answer only if a controller takes Ingresses without one.',
     delay >= 1_000 &&
       `An update waits ${(delay / 1000).toFixed(1)} s for the router to follow. If the router is quicker or slower than that, say so with --router-delay.`,
     !isLocal && dns === 'wildcard' && `Previews need this DNS record: ${recordFor(`*.${domain}`, address)}`,
     !isLocal &&
       tls.mode === 'none' &&
       'Previews will be served without TLS. Add it with --tls-cert and --tls-key, or --tls-issuer.',
-    tls.mode === 'wildcard' &&
-      tls.secret &&
-      router.kind === 'ingress' &&
-      router.dialect !== 'traefik' &&
-      `Make ${systemNamespace}/${tls.secret} the controller's default certificate (ingress-nginx: --default-ssl-certificate).`,
-    router.kind === 'gateway' &&
-      router.dialect !== 'traefik' &&
-      hasHostCertificates(exposure) &&
-      'Each host gets a Gateway of its own, for which this controller may start a load balancer. A wildcard certificate avoids that.',
-    router.kind === 'ingress' &&
-      router.dialect === 'traefik' &&
-      !served.Middleware &&
-      "Traefik's Middleware definition is missing, so there is no CORS and no redirect to HTTPS.",
   ];
   return notes.filter((note) => typeof note === 'string');
 }

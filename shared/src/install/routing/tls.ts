@@ -4,16 +4,15 @@ import type { Cluster } from '../../kube/cluster.ts';
 import type { KubeObject, Raw } from '../../kube/object.ts';
 import { TYPES } from '../../kube/resources.ts';
 import { tlsSecret } from '../../routing/certificates.ts';
-import { dnsAnnotations } from '../../routing/dns.ts';
 import { type KeyPair, pairFaultOf, parseCertificate } from '../../routing/pem.ts';
 import type { ExposureSettings } from '../../config/exposure-settings.ts';
-import type { Choices } from './options.ts';
+import type { RoutingChoices } from './options.ts';
 
 type Tls = ExposureSettings['tls'];
 
 const WILDCARD = 'slipway-wildcard';
 
-export function chooseTls(choices: Choices, domain: string, previous: ExposureSettings | undefined): Tls {
+export function chooseTls(choices: RoutingChoices, domain: string, previous: ExposureSettings | undefined): Tls {
   const { tlsCert: cert, tlsKey: key, tlsIssuer, tlsCa } = choices;
   if (tlsCa !== undefined && !parseCertificate(tlsCa)) throw new InputError('--tls-ca is not a certificate in PEM.');
   const hasPair = cert !== undefined || key !== undefined;
@@ -42,26 +41,14 @@ export function chooseTls(choices: Choices, domain: string, previous: ExposureSe
   return { mode, secret: WILDCARD };
 }
 
-/** All of it stays in the system namespace, where no pull request's pod runs. */
-export async function wildcardObjects(
+/** It stays in the system namespace, where no pull request's pod runs. */
+export async function wildcardSecret(
   cluster: Cluster,
-  { tlsCert: cert, tlsKey: key }: Choices,
-  { tls, router, domain }: ExposureSettings,
+  { tlsCert: cert, tlsKey: key }: RoutingChoices,
+  { tls }: ExposureSettings,
 ): Promise<KubeObject[]> {
   if (tls.mode !== 'wildcard' || !tls.secret) return [];
-  const secrets = [tlsSecret(tls.secret, cert && key ? { cert, key } : await storedPair(cluster, tls.secret))];
-  if (router.kind !== 'ingress' || router.dialect === 'ingress-nginx') return secrets;
-  // Traefik offers the certificate of any Ingress to every host that it fits. This one has no paths.
-  const holder = {
-    ...TYPES.ingress,
-    metadata: { name: WILDCARD, annotations: dnsAnnotations({ dns: 'wildcard' }) },
-    spec: {
-      ingressClassName: router.className,
-      tls: [{ hosts: [`*.${domain}`], secretName: tls.secret }],
-      rules: [{ host: `${WILDCARD}.${domain}` }],
-    },
-  };
-  return [...secrets, holder];
+  return [tlsSecret(tls.secret, cert && key ? { cert, key } : await storedPair(cluster, tls.secret))];
 }
 
 async function storedPair({ client, systemNamespace: namespace }: Cluster, name: string): Promise<KeyPair> {

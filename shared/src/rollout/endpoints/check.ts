@@ -9,7 +9,7 @@ import { type Expectation, locate } from './locate.ts';
 import { checkRaw } from './raw.ts';
 import { routerOf } from '../../routing/routers/index.ts';
 import { checkRouted } from './routed.ts';
-import { serviceRef } from '../../routing/ports/ledger.ts';
+import { serviceRef } from '../../routing/ports/shared-service.ts';
 import { isRaw } from '../../config/expose.ts';
 import type { ExposureSettings } from '../../config/exposure-settings.ts';
 

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ConflictError } from '../../model/errors.ts';
-import type { KubeClient } from '../../kube/client.ts';
-import { LABEL, MANAGER } from '../../kube/labels.ts';
+import pRetry from 'p-retry';
 import type { ExposureSettings, L4Settings } from '../../config/exposure-settings.ts';
-import { contend, Unsettled, vanished } from './contend.ts';
-import { type Holding, serviceRef, type SharedService, withHoldings } from './ledger.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { hasCode } from '../../kube/errors.ts';
+import { LABEL, MANAGER } from '../../kube/labels.ts';
+import { ConflictError } from '../../model/errors.ts';
+import { type Holding, serviceRef, type SharedService, withHoldings } from './shared-service.ts';
 
 export function isOurs(service: SharedService): boolean {
   return service.metadata.labels?.[LABEL.managedBy] === MANAGER;
@@ -27,7 +28,7 @@ export function changeHoldings(
   decide: (service: SharedService | undefined) => Promise<Holding[] | undefined>,
 ): Promise<SharedService | undefined> {
   const ref = serviceRef(exposure.l4!);
-  return contend(client.signal, async () => {
+  return retryOnConflict(client.signal, async () => {
     const current = await client.get<SharedService>(ref);
     const holdings = await decide(current);
     if (!holdings) return current;
@@ -39,7 +40,7 @@ export function changeHoldings(
     }
     const written = await write(client, current, next, holdings[0]?.id);
     if (written.metadata.deletionTimestamp) {
-      throw new Unsettled(
+      throw new TryAgain(
         `The Service ${ref.namespace}/${ref.name} is still being deleted by its load balancer's controller.`,
       );
     }
@@ -58,5 +59,27 @@ async function write(
   if (!current) return client.apply(next, { fieldManager: `${MANAGER}-${id}`, force: false });
   if (current.metadata.deletionTimestamp || isDeepStrictEqual(current, JSON.parse(JSON.stringify(next))))
     return current;
-  return client.update<SharedService>(next).catch(vanished);
+  return client.update<SharedService>(next).catch(retryIfGone);
+}
+
+/** Makes `retryOnConflict` try again. */
+export class TryAgain extends ConflictError {}
+
+/** Repeats a read and its conditional write until no other writer got in between. Some writer wins each round, so all end in time. */
+export function retryOnConflict<T>(signal: AbortSignal | undefined, attempt: () => Promise<T>): Promise<T> {
+  return pRetry(attempt, {
+    retries: Infinity,
+    maxRetryTime: 300_000,
+    minTimeout: 15,
+    maxTimeout: 1_000,
+    factor: 1.5,
+    randomize: true,
+    signal,
+    shouldRetry: ({ error }) => error instanceof TryAgain || hasCode(error, 409),
+  });
+}
+
+/** For `.catch` on an update: an object that went meanwhile is one more lost race. */
+export function retryIfGone(error: unknown): never {
+  throw hasCode(error, 404) ? new TryAgain(error.message) : error;
 }

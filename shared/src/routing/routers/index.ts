@@ -1,36 +1,34 @@
-import type { KubeObject } from '../../kube/object.ts';
 import type { ExposureSettings, L4Settings } from '../../config/exposure-settings.ts';
-import type { Driver } from '../ports/driver.ts';
-import { DRIVERS } from '../ports/drivers.ts';
-import { addressBearer, refusalOf } from '../route-status.ts';
-import { routeByGateway } from './gateway.ts';
-import { routeByIngress } from './ingress.ts';
-import type { RoutedSite, RouterContext } from './router.ts';
+import { ConflictError } from '../../model/errors.ts';
+import type { PortDriver, Router } from '../router.ts';
+import { gateway } from './gateway/index.ts';
+import { ingressNginx } from './ingress-nginx/index.ts';
+import { ingress } from './ingress/index.ts';
+import { traefik } from './traefik/index.ts';
 
-export function routeSites(sites: RoutedSite[], context: RouterContext): KubeObject[] {
-  if (!sites.length) return [];
-  const { router } = context.exposure;
-  return router.kind === 'gateway'
-    ? routeByGateway(sites, { ...context, router })
-    : routeByIngress(sites, { ...context, router });
+/** `install` takes the first that fits, so the two that fit any controller come last. */
+export const ROUTERS: Router[] = [...traefik, ingressNginx, ingress, gateway];
+
+/** For a cluster that shows no sign of any router. */
+export const DEFAULT_ROUTER = ingress;
+
+export function routerOf({ router }: Pick<ExposureSettings, 'router'>): Router {
+  if (!router.kind) return DEFAULT_ROUTER;
+  const found = ROUTERS.find(({ kind, dialect }) => kind === router.kind && dialect === router.dialect);
+  if (!found) throw unknown(`the router ${router.kind} (${router.dialect})`);
+  return found;
 }
 
-interface Router {
-  /** Whether the body of a 404 may be the router's own. Absent where its 404 can't be told from an engine's. */
-  isOwnNotFound?(body: string): boolean;
-  addressBearer: typeof addressBearer;
-  whyRefused?: typeof refusalOf;
+export function portDrivers(): PortDriver[] {
+  return [...new Set(ROUTERS.flatMap(({ ports }) => ports ?? []))];
 }
 
-export function routerOf({ router }: ExposureSettings): Router {
-  const isOwnNotFound = {
-    traefik: (body: string) => body === '404 page not found\n',
-    'ingress-nginx': (body: string) => /<center>nginx<|default backend/.test(body),
-    other: undefined,
-  }[router.dialect];
-  return { isOwnNotFound, addressBearer, whyRefused: refusalOf };
+export function portDriverOf({ driver }: Pick<L4Settings, 'driver'>): PortDriver {
+  const found = portDrivers().find(({ name }) => name === driver);
+  if (!found) throw unknown(`${driver} for TCP and UDP`);
+  return found;
 }
 
-export function portDriverOf({ driver }: L4Settings): Driver {
-  return DRIVERS[driver];
+function unknown(what: string): Error {
+  return new ConflictError(`The installation uses ${what}, which this version of Slipway does not know. Upgrade it.`);
 }

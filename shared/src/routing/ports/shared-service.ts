@@ -16,6 +16,7 @@ export interface Port {
   port: number;
 }
 
+/** A port that an environment holds, for one of its endpoints. */
 export interface Holding extends Port {
   id: string;
   namespace: string;
@@ -25,13 +26,13 @@ export interface Holding extends Port {
 }
 
 /** A port of the pool that is in use, but not by an environment. */
-export interface Occupied extends Port {
+export interface OccupiedPort extends Port {
   by: string;
 }
 
-export const HOLDER = 'ports.slipway.dev/';
+export const HOLDER_PREFIX = 'ports.slipway.dev/';
 /** A LoadBalancer Service can't be without ports. No pod has a port of this name, so it leads nowhere. */
-export const IDLE = { name: 'slipway-idle', protocol: 'TCP', port: 9, targetPort: 'slipway-idle' };
+export const IDLE_PORT = { name: 'slipway-idle', protocol: 'TCP', port: 9, targetPort: 'slipway-idle' };
 
 export function serviceRef({ namespace, service }: L4Settings): ObjectRef {
   return { ...TYPES.service, namespace, name: service };
@@ -42,8 +43,15 @@ export function serviceHost({ l4, domain }: ExposureSettings): string {
   return l4!.host ?? `${l4!.service}.${domain}`;
 }
 
-/** Also the name of Traefik's entry point. */
-export function slotOf({ protocol, port }: Port): string {
+export function sharedServiceAnnotations(exposure: ExposureSettings): Record<string, string> {
+  return {
+    ...(exposure.dns === 'external-dns' && dnsAnnotations(exposure, serviceHost(exposure))),
+    ...exposure.l4!.annotations,
+  };
+}
+
+/** Such as `tcp-20000`: tells the ports of the pool apart, in names and in maps. */
+export function portKey({ protocol, port }: Port): string {
   return `${protocol}-${port}`;
 }
 
@@ -55,7 +63,7 @@ export function holdingsOf(service: SharedService | undefined): Holding[] {
   return (service?.spec?.ports ?? []).flatMap((entry) => holdingOf(service!, entry) ?? []);
 }
 
-export function occupiedOn(service: SharedService | undefined): Occupied[] {
+export function occupiedOn(service: SharedService | undefined): OccupiedPort[] {
   return foreignPorts(service).map((entry) => ({
     ...portOf(entry),
     by: `the port "${entry.name}" of the Service ${service!.metadata.namespace}/${service!.metadata.name}`,
@@ -71,7 +79,7 @@ export function withHoldings(
   const l4 = exposure.l4!;
   const present = new Map(current?.spec?.ports?.map((entry) => [entry.name, entry]));
   const ours = holdings.map((holding) => {
-    const name = `${slotOf(holding)}-${holding.id}`;
+    const name = `${portKey(holding)}-${holding.id}`;
     // The target is the router's port, which has the same number, and never the engine's.
     return (
       present.get(name) ?? {
@@ -87,17 +95,16 @@ export function withHoldings(
   );
   if (!ports.length) {
     if (!current || !l4.keep) return undefined;
-    ports.push(present.get(IDLE.name) ?? IDLE);
+    ports.push(present.get(IDLE_PORT.name) ?? IDLE_PORT);
   }
   const annotations = {
     ...Object.fromEntries(
-      Object.entries(current?.metadata.annotations ?? {}).filter(([key]) => !key.startsWith(HOLDER)),
+      Object.entries(current?.metadata.annotations ?? {}).filter(([key]) => !key.startsWith(HOLDER_PREFIX)),
     ),
-    ...(exposure.dns === 'external-dns' && dnsAnnotations(exposure, serviceHost(exposure))),
-    ...l4.annotations,
+    ...sharedServiceAnnotations(exposure),
     ...Object.fromEntries(
       holdings.map(({ namespace, uid, endpoint, ...port }) => [
-        HOLDER + slotOf(port),
+        HOLDER_PREFIX + portKey(port),
         `${namespace} ${endpoint} ${uid}`,
       ]),
     ),
@@ -119,13 +126,13 @@ export function withHoldings(
 
 function holdingOf(service: SharedService, entry: V1ServicePort): Holding | undefined {
   const port = portOf(entry);
-  const id = new RegExp(`^${slotOf(port)}-([0-9a-f]{32})$`).exec(entry.name ?? '')?.[1];
-  const [namespace, endpoint, uid] = service.metadata.annotations?.[HOLDER + slotOf(port)]?.split(' ') ?? [];
+  const id = new RegExp(`^${portKey(port)}-([0-9a-f]{32})$`).exec(entry.name ?? '')?.[1];
+  const [namespace, endpoint, uid] = service.metadata.annotations?.[HOLDER_PREFIX + portKey(port)]?.split(' ') ?? [];
   return id && namespace && endpoint ? { ...port, id, namespace, endpoint, uid } : undefined;
 }
 
 function foreignPorts(service: SharedService | undefined): V1ServicePort[] {
-  return (service?.spec?.ports ?? []).filter((entry) => entry.name !== IDLE.name && !holdingOf(service!, entry));
+  return (service?.spec?.ports ?? []).filter((entry) => entry.name !== IDLE_PORT.name && !holdingOf(service!, entry));
 }
 
 function portOf({ protocol = 'TCP', port }: V1ServicePort): Port {

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { digest } from '../../kube/names.ts';
 import { exposureSettingsSchema } from '../../config/exposure-settings.ts';
-import { type Holding, holdingsOf, occupiedOn, withHoldings } from './ledger.ts';
+import { type Holding, holdingsOf, occupiedOn, withHoldings } from './shared-service.ts';
 
 const l4 = { driver: 'traefik', namespace: 'edge', selector: { app: 'traefik' }, from: 100, to: 109 };
 const exposure = (more = {}, pool = {}) =>

@@ -1,14 +1,14 @@
-import type { KubeObject } from '../../kube/object.ts';
-import type { Match } from '../sites.ts';
-import { type Dialect, ingress, type IngressContext, pathTo } from './ingress-object.ts';
+import type { KubeObject } from '../../../kube/object.ts';
+import type { PathMatch } from '../../hosts.ts';
+import type { RouteContext, RoutedHost } from '../../router.ts';
+import { type IngressDialect, ingressObject, pathTo } from '../ingress/routes.ts';
 import { corsMiddleware, redirectMiddleware } from './middlewares.ts';
-import type { RoutedSite } from './router.ts';
 
 const ROUTER = 'traefik.ingress.kubernetes.io/router';
 /** Above the length of any rule, which is a router's priority by default. */
 const PRIORITY = 1000;
 
-export const traefik: Dialect = {
+export const ingressDialect: IngressDialect = {
   annotations(route, { path }, context) {
     return {
       [`${ROUTER}.priority`]: String(PRIORITY + path.length),
@@ -17,16 +17,16 @@ export const traefik: Dialect = {
     };
   },
   paths: segments,
-  objects(sites, context) {
-    const cors = sites.flatMap(({ routes }) =>
+  objects(hosts, context) {
+    const cors = hosts.flatMap(({ routes }) =>
       routes.flatMap((route) => corsMiddleware(context.exposure, route) ?? []),
     );
-    return [...cors, ...redirects(sites, context)];
+    return [...cors, ...redirects(hosts, context)];
   },
 };
 
 /** Traefik's prefixes are of characters, so `/api` alone would take `/apis` too. */
-function segments(match: Match): Match[] {
+function segments(match: PathMatch): PathMatch[] {
   if (match.exact || match.path === '/') return [match];
   return [
     { path: match.path, exact: true },
@@ -38,21 +38,21 @@ function segments(match: Match): Match[] {
  * A router with TLS ignores plain HTTP, so each host gets a second one. An entry point with TLS serves that one over
  * HTTPS too, where it redirects nothing: it must lead to no more than the first does.
  */
-function redirects(sites: RoutedSite[], context: IngressContext): KubeObject[] {
+function redirects(hosts: RoutedHost[], context: RouteContext): KubeObject[] {
   const middleware = redirectMiddleware(context.exposure);
   if (!middleware || context.exposure.tls.mode === 'none') return [];
-  const ingresses = sites.map(({ name, host, routes }) =>
-    ingress(context, {
+  const ingresses = hosts.map(({ name, hostname, routes }) =>
+    ingressObject(context, {
       name: `slipway-${name}-redirect`,
       annotations: through(middleware, context),
-      host,
+      hostname,
       paths: routes.flatMap((route) => route.matches.flatMap(segments).map((match) => pathTo(route, match))),
     }),
   );
   return [middleware, ...ingresses];
 }
 
-function through(middleware: KubeObject | undefined, { namespace }: IngressContext): Record<string, string> {
+function through(middleware: KubeObject | undefined, { namespace }: RouteContext): Record<string, string> {
   if (!middleware) return {};
   // Traefik joins namespace and name, and folds runs of hyphens.
   const name = `${namespace}-${middleware.metadata.name}`.replace(/-+/g, '-');

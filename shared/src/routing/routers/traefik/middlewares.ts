@@ -1,9 +1,22 @@
-import type { KubeObject } from '../../kube/object.ts';
-import { servedType } from '../kinds.ts';
-import type { ExposureSettings } from '../../config/exposure-settings.ts';
-import type { Route } from './router.ts';
+import type { ExposureSettings } from '../../../config/exposure-settings.ts';
+import type { KubeObject } from '../../../kube/object.ts';
+import type { Route, RoutingKind } from '../../router.ts';
 
-// Traefik has neither an annotation nor a Gateway API filter for these.
+/** Traefik has neither an annotation nor a Gateway API filter for CORS, nor an annotation for a redirect. */
+export const MIDDLEWARE: RoutingKind = {
+  kind: 'Middleware',
+  group: 'traefik.io',
+  plural: 'middlewares',
+  policy: {
+    name: 'middlewares',
+    validations: () => [
+      {
+        expression: "object.spec.all(key, key in ['headers', 'redirectScheme'])",
+        message: "A preview's Middleware may only set headers or redirect.",
+      },
+    ],
+  },
+};
 
 export function corsMiddleware(exposure: ExposureSettings, { name, cors }: Route): KubeObject | undefined {
   return (
@@ -29,6 +42,6 @@ export function redirectMiddleware(exposure: ExposureSettings): KubeObject | und
 }
 
 function middleware(exposure: ExposureSettings, name: string, spec: object): KubeObject | undefined {
-  const type = servedType(exposure, 'Middleware');
-  return type && { ...type, metadata: { name }, spec };
+  const apiVersion = exposure.served.Middleware;
+  return apiVersion ? { apiVersion, kind: MIDDLEWARE.kind, metadata: { name }, spec } : undefined;
 }
