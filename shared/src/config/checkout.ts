@@ -76,12 +76,17 @@ export class Checkout {
     return legacyHookDecode(await this.bytes(file, from), 'utf-8');
   }
 
+  /** The names in a folder. */
+  async list(folder: string, from?: SourcePosition): Promise<string[]> {
+    return (await readdir(await this.#existing(folder, from))).filter((name) => name !== '.git');
+  }
+
   /** The files below a folder, at any depth, in order of name. */
   async walk(folder: string, from?: SourcePosition): Promise<Entry[]> {
     const entries = [await this.entry(folder, from)];
     for (const { file, isFolder } of entries) {
       if (!isFolder) continue;
-      const names = (await readdir(await this.#existing(file, from))).filter((name) => name !== '.git');
+      const names = await this.list(file, from);
       if (entries.length + names.length > MAX_FOLDER_FILES) {
         throw new InputError({ ...from, message: `${folder} holds more than the limit of ${MAX_FOLDER_FILES} files.` });
       }

@@ -203,6 +203,26 @@ export interface FileContent {
 /** One file, or a folder's files by relative path. */
 export type Mount = FileContent | { folder: Record<string, FileContent> };
 
+/** Puts files into the `data` folder of one of an engine's volumes, each time a pod starts. */
+export type VolumeSeed = CheckoutSeed | ImageSeed;
+
+/** Keeps the repository's files in a volume in step with the commit, beside those that the application writes. */
+export interface CheckoutSeed {
+  volume: string;
+  /** A single file is named `file` in the volume. */
+  files: Mount;
+  /** A folder of another volume that held this one's content before it was mounted by itself. */
+  movedFrom?: { volume: string; subPath: string };
+}
+
+/** Starts a volume with what the engine's image has at `imagePath`. */
+export interface ImageSeed {
+  volume: string;
+  imagePath: string;
+  /** The same for every version of the image. Only the image that first filled a volume updates it. */
+  imageName: string;
+}
+
 /** An engine whose files have been read. */
 export interface Engine extends Omit<EngineConfig, 'files'> {
   files: Record<string, Mount>;
@@ -214,6 +234,7 @@ export interface Engine extends Omit<EngineConfig, 'files'> {
     hostAliases?: { ip: string; hostnames: string[] }[];
     /** In place of one mount for each of `volumes`. */
     mounts?: { volume: string; path: string; subPath?: string; readOnly?: boolean }[];
+    seeds?: VolumeSeed[];
     /** Merged into the main container. */
     container?: Record<string, unknown>;
   };

@@ -3,8 +3,8 @@ import { InputError, type SourcePosition } from '../model/errors.ts';
 import type { Checkout, Entry } from './checkout.ts';
 import type { FileContent, Mount } from './engine.ts';
 
-/** A ConfigMap holds 1 MiB, and a mount is one ConfigMap. */
-export const MAX_MOUNT_BYTES = 1_000_000;
+/** A mount travels in ConfigMaps, which the cluster keeps in its own database. */
+const MAX_MOUNT_BYTES = 6_000_000;
 
 /** A repository's file or folder, byte for byte and with its run bits. */
 export async function readMount(checkout: Checkout, source: string, from?: SourcePosition): Promise<Mount> {
@@ -13,7 +13,7 @@ export async function readMount(checkout: Checkout, source: string, from?: Sourc
   if (files.reduce((total, { size }) => total + size, 0) > MAX_MOUNT_BYTES) {
     throw new InputError({
       ...from,
-      message: `${source} is larger than the 1 MB that a mount can hold. Build it into the image.`,
+      message: `${source} is larger than the 6 MB that a mount can hold. Build it into the image.`,
     });
   }
   const read = async ({ file, executable }: Entry): Promise<FileContent> => ({
@@ -25,4 +25,14 @@ export async function readMount(checkout: Checkout, source: string, from?: Sourc
     files.map(async (file) => [path.posix.relative(entry.file, file.file), await read(file)] as const),
   );
   return { folder: Object.fromEntries(contents) };
+}
+
+/** A mount's files by their paths in it. A single file is named `file`. */
+export function filesOf(mount: Mount): Record<string, FileContent> {
+  return 'folder' in mount ? mount.folder : { file: mount };
+}
+
+/** Whether `other` is `folder` or lies below it. Both are paths of the checkout, or both of a container. */
+export function contains(folder: string, other: string): boolean {
+  return !/^\.\.(\/|$)/.test(path.posix.relative(path.posix.resolve('/', folder), path.posix.resolve('/', other)));
 }

@@ -14,6 +14,7 @@ import { planFiles } from './files.ts';
 import { withAnyHostNames } from './hosts-file.ts';
 import { planRights } from './rights.ts';
 import { hostAliasOf, planServices, portsOf } from './services.ts';
+import { planSeeds, volumeGroupOf, withServableMounts } from './volume-seed.ts';
 import { planVolumes, SHARES_VOLUME, type Storage } from './volumes.ts';
 
 interface Parts {
@@ -68,7 +69,7 @@ const WORKLOADS: Record<EngineKind, (parts: Parts) => KubeObject> = {
 
 /** All the objects of one engine. */
 export function planEngine(name: string, spec: Spec, context: PlanContext): KubeObject[] {
-  const engine = spec.engines[name]!;
+  const engine = withServableMounts(spec.engines[name]!, context);
   const refuse = (path: PropertyKey[], message: string): never => {
     throw new InputError(problemAt(spec.where, ['engines', name, ...path], message));
   };
@@ -78,8 +79,9 @@ export function planEngine(name: string, spec: Spec, context: PlanContext): Kube
   if (engine.replicas !== 1 && (engine.kind === 'job' || engine.kind === 'pod'))
     refuse(['replicas'], `can't be set for a ${engine.kind}`);
 
-  const files = planFiles(name, engine.files, context, (path, message) => refuse(['files', path], message));
+  const files = planFiles(name, engine, context);
   const storage = planVolumes(name, engine, context, (volume, message) => refuse(['volumes', volume], message));
+  const seeds = planSeeds(engine, context);
   const secret: EnvSecret = { name: `${name}-env`, data: {} };
   const volumeMounts = nonEmpty(
     [...storage.mounts, ...files.mounts].sort((a, b) => a.mountPath.length - b.mountPath.length),
@@ -112,9 +114,10 @@ export function planEngine(name: string, spec: Spec, context: PlanContext): Kube
       parseDuration(engine.stopWithin ?? (storage.isPersistent ? '10s' : '1s'), 'stopWithin') / 1000,
     ),
     // A group makes a fresh disk writable for whichever user the image runs as.
-    securityContext: storage.isPersistent
-      ? { fsGroup: main.securityContext?.runAsGroup ?? 1000, fsGroupChangePolicy: 'OnRootMismatch' }
-      : undefined,
+    securityContext:
+      storage.isPersistent || seeds.containers.length
+        ? { fsGroup: volumeGroupOf(engine), fsGroupChangePolicy: 'OnRootMismatch' }
+        : undefined,
     hostname: engine.pod?.hostname,
     hostAliases: nonEmpty([
       ...(engine.pod?.hostAliases ?? []),
@@ -123,9 +126,13 @@ export function planEngine(name: string, spec: Spec, context: PlanContext): Kube
     nodeSelector: engine.nodeSelector,
     tolerations: engine.tolerations,
     affinity: affinityOf(engine, storage),
-    initContainers: nonEmpty([...containers(engine.init), ...containers(engine.sidecars, { restartPolicy: 'Always' })]),
+    initContainers: nonEmpty([
+      ...seeds.containers,
+      ...containers(engine.init),
+      ...containers(engine.sidecars, { restartPolicy: 'Always' }),
+    ]),
     containers: [{ ...main, ...extra, securityContext }],
-    volumes: nonEmpty([...storage.volumes, ...files.volumes]),
+    volumes: nonEmpty([...storage.volumes, ...files.volumes, ...seeds.volumes]),
   };
 
   const annotations = {
@@ -139,6 +146,7 @@ export function planEngine(name: string, spec: Spec, context: PlanContext): Kube
       ? [{ ...TYPES.secret, metadata: { name: secret.name }, data: secret.data }]
       : []),
     ...files.objects,
+    ...seeds.objects,
     ...storage.objects,
     ...planServices(name, engine),
     WORKLOADS[engine.kind]({

@@ -10,6 +10,7 @@ import { containersOf, podSpecOf, type PodTemplate, templateOf } from '../kube/w
 import { suggest } from '../config/problems.ts';
 import { InputError } from '../model/errors.ts';
 import type { Pass } from './draft.ts';
+import { IMAGE_SEED_CONTAINER } from './volume-seed.ts';
 
 const PULL_SECRET = 'slipway-pull';
 const RELEASE_TAG = /^v?\d+(\.\d+)*([-_][a-z][-.\w]*)?$/i;
@@ -69,7 +70,10 @@ export function setImages(
     if (!isChosen) container.imagePullPolicy = isPullable ? 'Always' : 'IfNotPresent';
     if (sha) (template.metadata ??= {}).annotations = { ...template.metadata.annotations, [ANNOTATION.commit]: sha };
   }
+  const [main] = template.spec.containers;
   for (const container of containersOf(template.spec)) {
+    if (container.name === IMAGE_SEED_CONTAINER)
+      Object.assign(container, { image: main!.image, imagePullPolicy: main!.imagePullPolicy });
     if (SIDELOADED.test(parseImage(container.image ?? '').registry)) container.imagePullPolicy ??= 'IfNotPresent';
   }
   if (Object.keys(spec.registries).length) (template.spec.imagePullSecrets ??= []).push({ name: PULL_SECRET });

@@ -3,6 +3,7 @@ import { digest } from '../kube/names.ts';
 import { TYPES } from '../kube/resources.ts';
 import { datastoreOf } from '../images/datastores.ts';
 import type { Engine } from '../config/engine.ts';
+import { contains } from '../config/mounts.ts';
 import type { PlanContext } from '../config/context.ts';
 import type { Mounting } from './files.ts';
 
@@ -33,9 +34,8 @@ export function planVolumes(
   )) {
     // A fresh disk has lost+found at its root, and PostgreSQL and MySQL refuse a folder that isn't empty.
     const root = type === 'persistent' ? 'data' : '';
-    for (const mount of engine.pod?.mounts?.filter((each) => each.volume === volume) ?? [
-      { path, readOnly, subPath: '' },
-    ]) {
+    const stated = volume in engine.volumes ? engine.pod?.mounts?.filter((each) => each.volume === volume) : undefined;
+    for (const mount of stated ?? [{ path, readOnly, subPath: '' }]) {
       const subPath = [root, mount.subPath].filter(Boolean).join('/') || undefined;
       storage.mounts.push({ name: volume, mountPath: mount.path, subPath, readOnly: mount.readOnly || undefined });
     }
@@ -71,8 +71,13 @@ export function planVolumes(
 }
 
 /** A stateful database without a volume would lose its data to every restart and sleep. */
-function withDataVolume({ kind, image, volumes }: Engine, { hasDefaultStorage }: PlanContext): Engine['volumes'] {
+function withDataVolume({ kind, image, volumes, pod }: Engine, { hasDefaultStorage }: PlanContext): Engine['volumes'] {
   const path = datastoreOf(image)?.dataPath;
-  if (kind !== 'stateful' || !path || !hasDefaultStorage || Object.keys(volumes).length) return volumes;
-  return { data: { path, type: 'persistent', shared: false, readOnly: false } };
+  if (kind !== 'stateful' || !path || !hasDefaultStorage) return volumes;
+  const isCovered = pod?.mounts?.some((mount) => contains(mount.path, path) || contains(path, mount.path));
+  if (isCovered ?? Object.keys(volumes).length) return volumes;
+  return {
+    ...volumes,
+    [volumes.data ? 'database' : 'data']: { path, type: 'persistent', shared: false, readOnly: false },
+  };
 }

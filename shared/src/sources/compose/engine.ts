@@ -5,7 +5,7 @@ import { aliasesOf, engineName, extraHostsOf, portsOf, portToAwait } from './net
 import { commandOf, containerOf, healthcheckOf, resourcesOf, stopWithinOf, userOf } from './process.ts';
 import { dependenciesOf } from './selection.ts';
 import type { Port } from './short-syntax.ts';
-import { storageOf } from './storage.ts';
+import type { Storage } from './volumes.ts';
 import { refusal, type Translation } from './translation.ts';
 
 const ONE_OFF =
@@ -17,9 +17,10 @@ export interface Surroundings {
   /** The names of the services that run. */
   running: Set<string>;
   frontEnd?: Port;
+  storage: Storage;
 }
 
-export async function engineOf(translation: Translation, { env, running, frontEnd }: Surroundings): Promise<Engine> {
+export function engineOf(translation: Translation, { env, running, frontEnd, storage }: Surroundings): Engine {
   const { name, service, image } = translation;
   checkService(translation);
   const odd = Object.keys(env).find((key) => !/^[-.\w]+$/.test(key));
@@ -31,7 +32,7 @@ export async function engineOf(translation: Translation, { env, running, frontEn
     );
 
   const kind = kindOf(translation);
-  const { files, volumes, mounts } = await storageOf(translation);
+  const { files, volumes, mounts, seeds } = storage;
   const health = healthcheckOf(translation);
   const port = portToAwait(translation, frontEnd);
   const replicas = service.deploy?.replicas ?? service.scale ?? 1;
@@ -66,6 +67,7 @@ export async function engineOf(translation: Translation, { env, running, frontEn
       publishEarly: kind === 'stateful',
       hostAliases: extraHostsOf(translation),
       mounts: mounts.length ? mounts : undefined,
+      seeds,
       container: containerOf(translation),
     },
   };

@@ -128,7 +128,7 @@ describe('a service that is built', () => {
 
 test('mounted files keep their run bits, and a folder that is not committed becomes a volume', async () => {
   const { engines } = await web(
-    { volumes: ['./bin:/bin/app', './uploads:/uploads'] },
+    { volumes: ['./bin:/bin/app:ro', './uploads:/uploads'] },
     { 'bin/run': '#!/bin/sh', 'bin/notes': 'text' },
   );
   expect(engines.web!.files['/bin/app']).toMatchObject({

@@ -1,7 +1,8 @@
-import { InputError, type SourcePosition } from '../../model/errors.ts';
+import { InputError, type Problem, type SourcePosition } from '../../model/errors.ts';
 import { exposeSchema } from '../../config/expose.ts';
 import { slugOf } from '../../kube/names.ts';
 import type { Engine } from '../../config/engine.ts';
+import { filesOf } from '../../config/mounts.ts';
 import { reference } from '../../config/references.ts';
 import type { Spec, SpecRequest } from '../../config/spec.ts';
 import { findComposeFiles } from '../discover.ts';
@@ -14,6 +15,7 @@ import { addLikelyPorts, engineName } from './network.ts';
 import { ProjectReader } from './project.ts';
 import { selectServices } from './selection.ts';
 import type { Port } from './short-syntax.ts';
+import { storageOf } from './storage.ts';
 import { refusal, type Translation } from './translation.ts';
 import type { Values } from './variables.ts';
 import { resolvePath } from '../../config/checkout.ts';
@@ -28,7 +30,7 @@ export async function addCompose(
   const { checkout } = spec;
   const reader = new ProjectReader(checkout);
   const locate = (file: string): string => resolvePath(spec.folder, file);
-  const files = await filesOf(spec, source.compose!.map(locate), from);
+  const files = await composeFilesOf(spec, source.compose!.map(locate), from);
   const name = slugOf(request.identity.repo.split('/').at(-1)!, 60);
   const { project, values } = await reader.read({
     files,
@@ -55,16 +57,19 @@ export async function addCompose(
   ];
   const [owner = ''] = request.identity.repo.split('/');
   const translations = new Map<string, Translation>();
+  const problems: Problem[] = [];
   const unbuilt: typeof services = [];
   for (const [each, service] of services) {
     const override = overrideFor([each, service], services, spec.images);
     if (service.build && !override) unbuilt.push([each, service]);
     const image = service.image || override || '';
     const note = (message: string): void => void notes.push(`${each}: ${message}`);
-    const translation = { name: each, service, image, project, owner, values, checkout, note };
+    const refuse = (key: string, message: string): void =>
+      void problems.push(...refusal({ name: each, service }, key, message).problems);
+    const translation = { name: each, service, image, project, owner, values, checkout, note, refuse };
     const engine = engineName(each);
     if (!image && !service.build) throw refusal(translation, '', 'has neither "image" nor "build"');
-    if (Object.hasOwn(engines, engine))
+    if (Object.hasOwn(engines, engine) || translations.has(engine))
       throw refusal(
         translation,
         '',
@@ -74,16 +79,21 @@ export async function addCompose(
       delete images[each];
       images[engine] = override;
     }
+    translations.set(engine, translation);
+  }
+  const storage = await storageOf([...translations.values()]);
+  for (const [engine, translation] of translations) {
     const frontEnd = frontEndOf(translation, spec.exposeWritten);
     if (frontEnd && !spec.exposeWritten)
       Object.assign(expose, exposeSchema.parse({ [engine]: { port: frontEnd.target } }));
-    engines[engine] = await engineOf(translation, {
-      env: await reader.environmentOf(each, service),
+    engines[engine] = engineOf(translation, {
+      env: await reader.environmentOf(translation.name, translation.service),
       running,
       frontEnd,
+      storage: storage.get(translation)!,
     });
-    translations.set(engine, translation);
   }
+  if (problems.length) throw new InputError(problems);
   if (unbuilt.length) throw missingImages(unbuilt);
 
   const texts = Object.values(engines).flatMap(textsOf);
@@ -97,7 +107,7 @@ export async function addCompose(
 }
 
 /** A folder stands for the files that Compose would find in it. */
-async function filesOf({ checkout }: Spec, named: string[], from: SourcePosition): Promise<string[]> {
+async function composeFilesOf({ checkout }: Spec, named: string[], from: SourcePosition): Promise<string[]> {
   const files: string[] = [];
   for (const file of named)
     files.push(...((await checkout.entry(file, from)).isFolder ? await findComposeFiles(checkout, file) : [file]));
@@ -134,8 +144,9 @@ function frontEndOf(translation: Translation, isQuiet: boolean): Port | undefine
   return chosen;
 }
 
-function textsOf({ env, command = [], args = [], files }: Engine): string[] {
-  const contents = Object.values(files).flatMap((mount) => ('folder' in mount ? Object.values(mount.folder) : [mount]));
+function textsOf({ env, command = [], args = [], files, pod }: Engine): string[] {
+  const seeded = (pod?.seeds ?? []).flatMap((seed) => ('files' in seed ? [seed.files] : []));
+  const contents = [...Object.values(files), ...seeded].flatMap((mount) => Object.values(filesOf(mount)));
   return [
     ...Object.values(env),
     [...command, ...args].join(' '),

@@ -205,7 +205,8 @@ const content = section({
 const volume = section({
   driver_opts: z.record(z.string(), text),
   driver: text,
-  ...unread('external', 'name', 'labels'),
+  name: text,
+  ...unread('external', 'labels'),
 });
 
 export const composeFileSchema = z.strictObject({

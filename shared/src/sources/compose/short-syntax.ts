@@ -17,6 +17,8 @@ export interface VolumeMount {
   bind?: { create_host_path?: boolean };
   volume?: { subpath?: string; nocopy?: boolean };
   tmpfs?: { size?: number };
+  /** The service whose mount this is, where `volumes_from` borrows it. */
+  lender?: string;
 }
 
 function range(text: string): number[] {

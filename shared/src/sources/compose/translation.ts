@@ -1,4 +1,5 @@
 import { InputError } from '../../model/errors.ts';
+import type { ImageFacts } from '../../model/image.ts';
 import type { Checkout } from '../../config/checkout.ts';
 import type { Project, Service } from './model.ts';
 import type { Values } from './variables.ts';
@@ -15,6 +16,10 @@ export interface Translation {
   owner: string;
   values: Values;
   checkout: Checkout;
+  /** Of the image that will run. Absent where its registry could not be read. */
+  facts?: ImageFacts;
+  /** Records that a key can't work in a preview, in words that follow the key's name. All are reported together. */
+  refuse(key: string, message: string): void;
   /** Reports a difference from Compose, in a sentence that follows the service's name. */
   note(message: string): void;
 }

@@ -1,0 +1,148 @@
+import type { V1Container, V1VolumeMount } from '@kubernetes/client-node';
+import { digest } from '../kube/names.ts';
+import type { CheckoutSeed, Engine, ImageSeed } from '../config/engine.ts';
+import { filesOf } from '../config/mounts.ts';
+import type { PlanContext } from '../config/context.ts';
+import { FILES_FOLDER, hasSplitFile, type Mounting, planFileVolume, withMountPoints } from './files.ts';
+import { SEED_PROGRAM, type SeedStep } from './volume-seed-program.ts';
+
+/** Runs the engine's own image, whatever override or build gives that. */
+export const IMAGE_SEED_CONTAINER = 'slipway-image-files';
+
+const NODE_MOUNT = { name: 'slipway-node', mountPath: '/.slipway/node' };
+
+export interface Seeding extends Omit<Mounting, 'mounts'> {
+  /** To run before any other. */
+  containers: V1Container[];
+}
+
+/** The group that may write to an engine's volumes, whichever user its image runs as. */
+export function volumeGroupOf({ user }: Engine): number {
+  return Number(user?.split(':')[1] ?? 1000);
+}
+
+/** Turns the mounts that can't be served as they are into ones that can. */
+export function withServableMounts(engine: Engine, { hasDefaultStorage }: PlanContext): Engine {
+  const withCopies = Object.entries(engine.files)
+    .filter(([, mount]) => hasSplitFile(mount))
+    .reduce((each, [path]) => withCopyOf(path, each), engine);
+  return hasDefaultStorage ? withCopies : withoutClaimsForFiles(withCopies);
+}
+
+/** A file that travels in parts is joined in a temporary volume. */
+function withCopyOf(path: string, engine: Engine): Engine {
+  const { [path]: mount, ...files } = engine.files;
+  const volume = `copy-${digest(path, 8)}`;
+  const mounts =
+    engine.pod?.mounts ??
+    Object.entries(engine.volumes).map(([volume, { path, readOnly }]) => ({ volume, path, readOnly }));
+  return {
+    ...engine,
+    files,
+    volumes: { ...engine.volumes, [volume]: { path, type: 'temporary', shared: false, readOnly: true } },
+    pod: {
+      ...engine.pod,
+      mounts: [...mounts, { volume, path, subPath: 'folder' in mount! ? 'data' : 'data/file', readOnly: true }],
+      seeds: [...(engine.pod?.seeds ?? []), { volume, files: withMountPoints(path, mount!, engine) }],
+    },
+  };
+}
+
+/** A cluster without storage can still serve the repository's files. They are read-only there, so no write is lost. */
+function withoutClaimsForFiles(engine: Engine): Engine {
+  const names = (engine.pod?.seeds ?? [])
+    .filter((seed) => 'files' in seed && Object.keys(filesOf(seed.files)).some((file) => !/(^|\/)\./.test(file)))
+    .map(({ volume }) => volume)
+    .filter((volume) => engine.volumes[volume]!.type === 'persistent');
+  if (!names.length) return engine;
+  const volumes = { ...engine.volumes };
+  for (const name of names) volumes[name] = { ...volumes[name]!, type: 'temporary', shared: false };
+  const mounts = engine.pod!.mounts!.map((mount) =>
+    names.includes(mount.volume)
+      ? { ...mount, subPath: ['data', mount.subPath].filter(Boolean).join('/'), readOnly: true }
+      : mount,
+  );
+  return { ...engine, volumes, pod: { ...engine.pod, mounts } };
+}
+
+/** The init containers that put the repository's files, and the image's, into an engine's volumes. */
+export function planSeeds(engine: Engine, context: PlanContext): Seeding {
+  const seeds = engine.pod?.seeds ?? [];
+  if (!seeds.length) return { objects: [], volumes: [], containers: [] };
+  const fromCheckout = seeds.filter((seed) => 'files' in seed).map((seed) => planCheckoutSeed(seed, engine, context));
+  const fromImage = seeds.filter((seed) => 'imagePath' in seed);
+  const steps: SeedStep[] = fromCheckout.map(({ step }) => step);
+  if (fromImage.length) steps.push({ action: 'lendNode', to: NODE_MOUNT.mountPath });
+
+  const first: V1Container = {
+    name: 'slipway-files',
+    image: context.settings.images.node,
+    command: ['node', ...argumentsFor(steps)],
+    volumeMounts: [...fromCheckout.flatMap(({ mounts }) => mounts), ...(fromImage.length ? [NODE_MOUNT] : [])],
+  };
+  return {
+    objects: fromCheckout.flatMap(({ objects }) => objects),
+    volumes: [
+      ...fromCheckout.flatMap(({ volumes }) => volumes),
+      ...(fromImage.length ? [{ name: NODE_MOUNT.name, emptyDir: {} }] : []),
+    ],
+    containers: fromImage.length ? [first, imageSeedContainer(fromImage, engine)] : [first],
+  };
+}
+
+function planCheckoutSeed(
+  { volume, files, movedFrom }: CheckoutSeed,
+  engine: Engine,
+  context: PlanContext,
+): Mounting & { step: SeedStep } {
+  const { to, record, mounts } = destinationOf(volume);
+  const [from, outer] = [`/.slipway/${volume}/from`, `/.slipway/${volume}/outer`];
+  // The volume owns the objects, so that the engines which share it share them too.
+  const source = planFileVolume(volume, volume, files, context);
+  const hasFiles = source.objects.length > 0;
+  if (hasFiles) mounts.push({ name: source.volume.name, mountPath: from, subPath: FILES_FOLDER, readOnly: true });
+  if (movedFrom) mounts.push({ name: movedFrom.volume, mountPath: outer, subPath: 'data' });
+  const group = volumeGroupOf(engine);
+  return {
+    objects: source.objects,
+    volumes: hasFiles ? [source.volume] : [],
+    mounts,
+    step: { action: 'checkout', from, to, record, group, movedFrom: movedFrom && `${outer}/${movedFrom.subPath}` },
+  };
+}
+
+function imageSeedContainer(seeds: ImageSeed[], { image }: Engine): V1Container {
+  const node = NODE_MOUNT.mountPath;
+  const steps = seeds.map(({ volume, imagePath, imageName }): SeedStep => {
+    const { to, record } = destinationOf(volume);
+    return { action: 'image', from: imagePath, to, record, imageName };
+  });
+  return {
+    name: IMAGE_SEED_CONTAINER,
+    image,
+    command: [
+      `${node}/loader`,
+      '--library-path',
+      node,
+      `${node}/node`,
+      ...argumentsFor([...steps, { action: 'empty', folder: node }]),
+    ],
+    // The image's own values of these are meant for its own programs.
+    env: ['NODE_OPTIONS', 'LD_PRELOAD', 'OPENSSL_CONF'].map((name) => ({ name, value: '' })),
+    volumeMounts: [NODE_MOUNT, ...seeds.flatMap(({ volume }) => destinationOf(volume).mounts)],
+  };
+}
+
+function destinationOf(volume: string): { to: string; record: string; mounts: V1VolumeMount[] } {
+  const [to, record] = [`/.slipway/${volume}/to`, `/.slipway/${volume}/record`];
+  const mounts = [
+    { name: volume, mountPath: to, subPath: 'data' },
+    { name: volume, mountPath: record, subPath: 'seed' },
+  ];
+  return { to, record, mounts };
+}
+
+function argumentsFor(steps: SeedStep[]): string[] {
+  // The kubelet expands $(NAME) and $$ in a command.
+  return ['-e', SEED_PROGRAM, JSON.stringify(steps).replace(/\$(?=[$(])/g, '$$$$')];
+}

@@ -1,0 +1,189 @@
+import path from 'node:path';
+import type { Mount } from '../../config/engine.ts';
+import { contains, readMount } from '../../config/mounts.ts';
+import { isOutside } from './file.ts';
+import { checkHostMount } from './host-mounts.ts';
+import type { VolumeMount } from './short-syntax.ts';
+import { isAssetFolder, isInImage, isSourceFolder, packageFolders } from './source-mounts.ts';
+import type { Translation } from './translation.ts';
+import { addVolume, isDatabaseFolder, showImageFolder, type Storage } from './volumes.ts';
+
+const PLACEHOLDER = /(^|\/)\.(git)?(keep|ignore)$/;
+const LOOKS_LIKE_FILE = /\w\.(?!d$)\w+$/;
+/** A mounted file that an application may keep its state in. Any other is configuration or code. */
+const DATA_FILE = /^(?!.*(config|settings|package|composer))[^/]*\.(db|sqlite3?|rdb|dat|json|jsonl|csv|log|txt)$/i;
+const STARTUP_SCRIPTS = /^\/docker-entrypoint/;
+
+/** A service's mount of a path of the repository. */
+export interface BindMount {
+  translation: Translation;
+  mount: VolumeMount;
+  source: string;
+  exists: boolean;
+  isFolder: boolean;
+  isSourceCode: boolean;
+  /** It is there for hot reloading, and the image that is built holds the same files in the same place. */
+  isRedundant: boolean;
+}
+
+export interface BindMounts {
+  all: BindMount[];
+  /** The paths of the repository that a service may write data to. Each is a persistent volume, outer ones first. */
+  writable: BindMount[];
+}
+
+/** Finds out which paths of the repository the services mount, and which of those hold data. */
+export async function readBindMounts(mounts: Map<Translation, VolumeMount[]>): Promise<BindMounts> {
+  const services = [...mounts.keys()];
+  const all: BindMount[] = [];
+  for (const [translation, own] of mounts) {
+    for (const mount of own.filter(({ type }) => type === 'bind')) {
+      if (isOutside(mount.source!) || !contains('/repository', `/repository/${mount.source}`))
+        checkHostMount(mount, translation);
+      else all.push(await readBindMount(mount, translation, services));
+    }
+  }
+  const writable: BindMount[] = [];
+  for (const bind of all.toSorted((a, b) => depthOf(a.source) - depthOf(b.source))) {
+    if (!writable.some(({ source }) => source === bind.source) && holdsData(bind, all, writable)) writable.push(bind);
+  }
+  return { all, writable };
+}
+
+async function readBindMount(
+  mount: VolumeMount,
+  translation: Translation,
+  services: Translation[],
+): Promise<BindMount> {
+  const { checkout, service } = translation;
+  const source = mount.source!;
+  const exists = Boolean(await checkout.locate(source, service.origins.volumes));
+  const isFolder = exists ? (await checkout.entry(source)).isFolder : !LOOKS_LIKE_FILE.test(mount.target);
+  const isSourceCode = isFolder && isSourceFolder(source, services);
+  const isData = !mount.read_only && (isFolder ? !isSourceCode && !isAssetFolder(source) : isDataFile(source));
+  const isRedundant = exists && !isData && (await isInImage(translation, source, mount.target));
+  return { translation, mount, source, exists, isFolder, isSourceCode, isRedundant };
+}
+
+function holdsData(bind: BindMount, all: BindMount[], outer: BindMount[]): boolean {
+  const { mount, source, isFolder, isRedundant } = bind;
+  if (isRedundant || STARTUP_SCRIPTS.test(mount.target)) return false;
+  const isInVolume = outer.some((other) => contains(other.source, source));
+  if (!isFolder) return !mount.read_only && isDataFile(source) && !isInVolume;
+  if (!mount.read_only) return true;
+  // A web server may read what an application writes below source code that its image holds.
+  const isWritten = all.some((other) => other.isRedundant && !other.mount.read_only && contains(other.source, source));
+  return isWritten && !isInVolume && !isPrivate(bind) && !bind.isSourceCode;
+}
+
+/** Configuration and databases lie in the same repository as mounted source code, but that code doesn't touch them. */
+function isPrivate({ mount: { target }, translation, isFolder, source }: BindMount): boolean {
+  if (!isFolder) return !isDataFile(source);
+  return contains('/etc', target) || STARTUP_SCRIPTS.test(target) || isDatabaseFolder(translation, target);
+}
+
+function isDataFile(source: string): boolean {
+  return DATA_FILE.test(path.posix.basename(source));
+}
+
+function depthOf(source: string): number {
+  return source === '.' ? 0 : source.split('/').length;
+}
+
+/** `others` are all of the service's mounts. */
+export async function addBindMount(
+  storage: Storage,
+  bind: BindMount,
+  binds: BindMounts,
+  others: VolumeMount[],
+): Promise<void> {
+  const { translation, mount, source } = bind;
+  const { target, read_only: readOnly } = mount;
+  const holder = binds.writable.findLast((other) => isSharedWith(other, bind));
+  const mayBeCreated = bind.isFolder && mount.bind?.create_host_path && !readOnly;
+  if (!bind.exists && !mayBeCreated && !(holder && (bind.isFolder || holder.source !== source))) {
+    return translation.refuse(
+      'volumes',
+      `mounts ${source}, which is not in the repository. Commit it, or remove the mount`,
+    );
+  }
+
+  if (holder) await addRepositoryVolume(storage, holder, binds, { source, target, readOnly });
+  else if (bind.isRedundant)
+    translation.note(`the mount of ${source} is left out: the image holds those files at ${target}.`);
+  else await addCopy(storage, bind);
+
+  const isTaken = (at: string): boolean =>
+    others.some((other) => other !== mount && contains(target, other.target) && contains(other.target, at));
+  for (const inner of binds.writable.filter((other) => isSharedInside(bind, other))) {
+    const at = path.posix.join(target, path.posix.relative(source, inner.source));
+    if (!isTaken(at)) await addRepositoryVolume(storage, inner, binds, { source: inner.source, target: at, readOnly });
+  }
+  if (holder ?? !bind.isRedundant) {
+    for (const folder of packageFolders(translation, target))
+      if (!isTaken(folder)) showImageFolder(storage, folder, translation);
+  }
+}
+
+/** Whether `bind` shows what is written to the volume for `holder`, which is the same path or one above it. */
+function isSharedWith(holder: BindMount, bind: BindMount): boolean {
+  if (holder.source === bind.source) return true;
+  if (!contains(holder.source, bind.source)) return false;
+  return !holder.isSourceCode || !(bind.isRedundant || isPrivate(bind));
+}
+
+/** Whether the volume for `inner` appears in `outer`, as the folder would on the developer's machine. */
+function isSharedInside(outer: BindMount, inner: BindMount): boolean {
+  if (!inner.isFolder || outer.source === inner.source || !contains(outer.source, inner.source)) return false;
+  return !outer.isSourceCode || !(isPrivate(inner) || (outer.isRedundant && inner.isSourceCode));
+}
+
+/** A folder's volume is named for its path alone, so that no other mount and no committed file can change it. */
+async function addRepositoryVolume(
+  storage: Storage,
+  holder: BindMount,
+  { writable }: BindMounts,
+  { source, target, readOnly }: { source: string; target: string; readOnly?: boolean },
+): Promise<void> {
+  const subPath = holder.isFolder ? path.posix.relative(holder.source, source) || undefined : 'file';
+  const volume = addVolume(storage, `./${holder.source}`, { type: 'persistent' }, { path: target, subPath, readOnly });
+  if (storage.seeds.some((seed) => seed.volume === volume)) return;
+
+  let files = await contentOf(holder);
+  if ('folder' in files) {
+    const isDatabase = isDatabaseFolder(holder.translation, holder.mount.target);
+    const inner = writable.filter((other) => isSharedInside(holder, other));
+    // A database refuses a data folder that isn't empty.
+    const own = Object.entries(files.folder).filter(
+      ([file]) =>
+        !(isDatabase && (PLACEHOLDER.test(file) || /^readme/i.test(file))) &&
+        !inner.some((other) => contains(other.source, `${holder.source}/${file}`)),
+    );
+    files = { folder: Object.fromEntries(own) };
+  }
+  const outer = writable.findLast((other) => isSharedInside(other, holder));
+  const movedFrom = outer && {
+    volume: addVolume(storage, `./${outer.source}`, { type: 'persistent' }),
+    subPath: path.posix.relative(outer.source, holder.source),
+  };
+  const isEmpty = 'folder' in files && !Object.keys(files.folder).length;
+  if (isEmpty && !outer && isDatabaseFolder(holder.translation, holder.mount.target)) return;
+  storage.seeds.push({ volume, files, movedFrom });
+}
+
+/** Files that hold no data. A service that may write to them gets a copy that lasts as long as its pod. */
+async function addCopy(storage: Storage, bind: BindMount): Promise<void> {
+  const { target, read_only: readOnly } = bind.mount;
+  const files = await contentOf(bind);
+  if (readOnly && !('folder' in files && !Object.keys(files.folder).length)) {
+    storage.files[target] = files;
+    return;
+  }
+  const subPath = bind.isFolder ? 'data' : 'data/file';
+  const volume = addVolume(storage, `copy:${target}`, { type: 'temporary' }, { path: target, subPath, readOnly });
+  storage.seeds.push({ volume, files });
+}
+
+async function contentOf({ translation: { checkout, service }, source, exists }: BindMount): Promise<Mount> {
+  return exists ? readMount(checkout, source, service.origins.volumes) : { folder: {} };
+}
