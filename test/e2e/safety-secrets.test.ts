@@ -15,6 +15,7 @@ const CRASH = `
 echo "key is $API_KEY"; echo "url is $DATABASE_URL"; cat /etc/key.pem; echo
 printf %s "$API_KEY" | base64; printf 'Basic %s\\n' "$(printf 'user:%s' "$API_KEY" | base64)"
 printf '\\033[2J\\n::set-output name=url::owned\\n  ::error::owned\\nsee ##[error]owned\\r::warning::owned\\n'
+printf 'GET /?key=%s\\n' "$(printf %s "$API_KEY" | sed 's/+/%2B/; s/ /+/; s/"/%22/; s,/,%2F,; s/&/%26/')"
 echo "last words $API_KEY" > /dev/termination-log; echo "giving up"; exit 1`;
 
 const cwd = repository({
@@ -113,6 +114,7 @@ test('a secret that the app prints while crashing is in no output, plan, dump or
   for (const command of ['up --keep-on-failure --json', 'status', 'logs'])
     expect(printed[command]).toContain('key is ***');
   expect(Object.values(written).join()).toContain('url is postgres://me:***@db/app');
+  expect(printed.logs).toContain('GET /?key=***');
   const leaks = Object.entries({ ...printed, ...written }).flatMap(([where, text]) =>
     forbidden.filter((value) => text.includes(value)).map((value) => `${where}: ${value}`),
   );
@@ -130,4 +132,9 @@ test('in a workflow, a hostile title, branch or log line issues no command and s
       .map((line) => `${command}: ${line}`),
   );
   expect(obeyed).toEqual([]);
+  const logs = [
+    printed['logs --json'],
+    ...Object.entries(written).flatMap(([where, text]) => (where.startsWith('dump logs') ? [text] : [])),
+  ];
+  expect(logs.join()).not.toMatch(/\u001b|\\u001b/);
 });

@@ -63,7 +63,7 @@ async function* logEvents(
   signal: AbortSignal,
 ): AsyncGenerator<LogEvent> {
   try {
-    for await (const line of await logs(cluster, name, { ...query, signal })) yield { type: 'line', line };
+    for await (const line of logs(cluster, name, { ...query, signal })) yield { type: 'line', line };
     if (!signal.aborted) yield { type: 'end' };
   } catch (error) {
     if (!signal.aborted) yield { type: 'error', message: messageOf(error) };

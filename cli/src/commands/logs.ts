@@ -27,7 +27,7 @@ export function logsCommand(): Command {
           process.stdout.write(pending);
           pending = '';
         };
-        for await (const line of await logs(cluster, refOf(flags, argument), { ...flags, signal })) {
+        for await (const line of logs(cluster, refOf(flags, argument), { ...flags, signal })) {
           if (!pending) setImmediate(flush);
           pending += `${flags.json ? toJson(line) : format(line, flags)}\n`;
           if (pending.length > BATCH) flush();

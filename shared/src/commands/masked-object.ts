@@ -4,9 +4,9 @@ import { isType, TYPES } from '../kube/resources.ts';
 import { MASK, type Masker } from '../model/masker.ts';
 
 /** An object as it may be shown: a Secret keeps only its keys, as does the proxy's bundle. */
-export function maskObject(object: KubeObject, { mask }: Masker): KubeObject {
+export function maskObject(object: KubeObject, { hideSecrets }: Masker): KubeObject {
   const shown = JSON.parse(JSON.stringify(object), (_, value: unknown) =>
-    typeof value === 'string' ? mask(value) : value,
+    typeof value === 'string' ? hideSecrets(value) : value,
   ) as KubeObject;
   delete shown.metadata.managedFields;
   delete shown.metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'];

@@ -1,42 +1,48 @@
 import type { OnProgress } from '../model/environment.ts';
 import { Masker } from '../model/masker.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { maskObject } from './masked-object.ts';
 
 /**
  * The fields that hold Slipway's own names, addresses and states. Front ends act on them, so they must stay whole even
  * where a secret happens to be a word such as "shop" or "ready". Every other field is masked.
  */
 const OWN_FIELDS = new Set(
-  `access action at cause container containers createdAt engine expiresAt host kind name namespace needs outcome owner
-  path platforms pod protocol reason repo service services sha state status type updatedAt url via`.split(/\s+/),
+  `access action at branch cause command container containers createdAt engine expiresAt host image kind name namespace
+  needs outcome owner path platforms pod protocol reason repo service services sha state status type updatedAt url
+  via`.split(/\s+/),
 );
 
-type Command<A extends unknown[], R> = (cluster: Cluster, ...args: A) => R | Promise<R>;
+type Command = (cluster: Cluster, ...args: never[]) => unknown;
 
 /**
- * The one place where a command's output is masked: its result, what it streams, its progress and its errors. Each call
- * gets a masker of its own, which learns an environment's secrets when its state is read or its config is planned.
+ * The one place where commands' output is masked: their results, what they stream, their progress and their errors.
+ * Each call gets a masker of its own, which learns an environment's secrets when its state is read or its config planned.
  */
-export function withMasking<A extends unknown[], R>(
-  command: Command<A, R>,
-): (cluster: Cluster, ...args: A) => Promise<R> {
-  return async (cluster, ...args) => {
+export function withMasking<Commands extends Record<string, Command>>(commands: Commands): Commands {
+  return Object.fromEntries(Object.entries(commands).map(([name, command]) => [name, masked(command)])) as Commands;
+}
+
+function masked(command: Command): Command {
+  return (cluster, ...args) => {
     const masker = new Masker();
-    try {
-      const requests = args.map((request) => withMaskedProgress(request, masker)) as A;
-      return maskOutput(await command({ ...cluster, masker }, ...requests), masker);
-    } catch (error) {
-      throw maskError(error, masker);
-    }
+    const requests = args.map((request) => withMaskedProgress(request, masker) as never);
+    const output = command({ ...cluster, masker }, ...requests);
+    if (isStream(output)) return maskStream(output, masker);
+    return Promise.resolve(output).then(
+      (result) => maskOutput(result, masker),
+      (error: unknown) => Promise.reject(maskError(error, masker)),
+    );
   };
 }
 
 function withMaskedProgress(request: unknown, masker: Masker): unknown {
   const { onProgress } = Object(request) as { onProgress?: OnProgress };
   if (!onProgress) return request;
-  const masked: OnProgress = (progress) =>
+  const report: OnProgress = (progress) =>
     onProgress(progress.type === 'secrets' ? progress : maskOutput(progress, masker));
-  return { ...(request as object), onProgress: masked };
+  return { ...(request as object), onProgress: report };
 }
 
 function maskOutput<T>(output: T, masker: Masker, field = ''): T {
@@ -44,9 +50,8 @@ function maskOutput<T>(output: T, masker: Masker, field = ''): T {
   if (typeof output !== 'object' || output === null) return output;
   if (Array.isArray(output)) return output.map((item: unknown) => maskOutput(item, masker, field)) as T;
   if (output instanceof Error) return maskError(output, masker);
-  if (Object.prototype.toString.call(output) === '[object AsyncGenerator]')
-    return maskStream(output as unknown as AsyncGenerator, masker) as T;
   if (!isPlainObject(output)) return output;
+  if ('apiVersion' in output && 'metadata' in output) return maskObject(output as unknown as KubeObject, masker) as T;
   return Object.fromEntries(Object.entries(output).map(([key, value]) => [key, maskOutput(value, masker, key)])) as T;
 }
 
@@ -63,10 +68,14 @@ function maskError<T>(error: T, masker: Masker): T {
   if (!(error instanceof Error)) return error;
   const fields = { ...error, message: error.message, stack: error.stack, cause: error.cause };
   for (const [key, value] of Object.entries(fields)) {
-    const masked = maskOutput(value, masker, key);
-    if (masked !== value) Object.defineProperty(error, key, { value: masked, writable: true, configurable: true });
+    const shown = maskOutput(value, masker, key);
+    if (shown !== value) Object.defineProperty(error, key, { value: shown, writable: true, configurable: true });
   }
   return error;
+}
+
+function isStream(value: unknown): value is AsyncGenerator {
+  return Symbol.asyncIterator in Object(value);
 }
 
 function isPlainObject(value: object): boolean {

@@ -5,7 +5,6 @@ import type { Endpoint } from '../model/environment.ts';
 import { platformsOf } from '../plan/nodes.ts';
 import { planRevision } from '../plan/plan.ts';
 import { load } from './load.ts';
-import { maskObject } from './masked-object.ts';
 import { render } from './render.ts';
 import type { UpRequest } from './requests.ts';
 
@@ -25,7 +24,7 @@ export function plan(outer: Cluster, request: UpRequest): Promise<PlanResult> {
     const { revision, notes, secrets } = planRevision(await render(cluster, inputs));
     cluster.masker.add(secrets.masks);
     return {
-      objects: revision.objects.map(({ object }) => maskObject(object, cluster.masker)),
+      objects: revision.objects.map(({ object }) => object),
       notes,
       endpoints: revision.summary.endpoints,
       platforms: platformsOf(inputs.facts.nodes ?? []),

@@ -24,15 +24,15 @@ export class Masker {
   }
 
   readonly mask = (text: string): string => {
-    const masked = this.#hideSecrets(text);
+    const masked = this.hideSecrets(text);
     const printable = stripAnsi(masked).replace(CONTROL_CHARACTER, '');
-    // A colour in the middle of a secret kept it from matching.
-    return printable === masked ? masked : this.#hideSecrets(printable);
+    // A colour in the middle of a secret would have kept it from matching.
+    return printable === masked ? masked : this.hideSecrets(printable);
   };
 
-  #hideSecrets(text: string): string {
-    return this.#forms.reduce((masked, form) => form.replaceIn(masked, MASK), text);
-  }
+  /** For data, such as a ConfigMap's, whose other characters must stay as they are. */
+  readonly hideSecrets = (text: string): string =>
+    this.#forms.reduce((masked, form) => form.replaceIn(masked, MASK), text);
 }
 
 /** A diagnosis as it is stored. It is cut only after masking, as half of a secret would no longer match. */

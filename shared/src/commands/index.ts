@@ -1,0 +1,15 @@
+// The commands that act on a cluster. The core's entry point masks the output of each one that is listed here.
+export { doctor } from '../install/doctor/doctor.ts';
+export { abandon } from './abandon.ts';
+export { platforms } from './cluster-facts.ts';
+export { down } from './down.ts';
+export { dump } from './dump.ts';
+export { forward, forwardToRouter } from './forward.ts';
+export { gc } from './gc.ts';
+export { extend, pin } from './lifetime.ts';
+export { list, find, watchEnvironments } from './list.ts';
+export { logs } from './logs.ts';
+export { plan } from './plan.ts';
+export { sleep, wake, restart } from './sleep.ts';
+export { status, events } from './status.ts';
+export { up } from './up.ts';
