@@ -16,3 +16,14 @@ export function parseImage(image: string): ImageName {
   const path = hasRegistry ? rest.join('/') : repository;
   return { registry, path: registry === 'docker.io' ? path.replace(/^library\//, '') : path, tag, digest };
 }
+
+/** Whether images of this registry are loaded straight onto nodes, so that nothing answers at its name. */
+export function isSideloaded(registry: string): boolean {
+  return /^(localhost|(kind|ko|dev)\.local|.*\.test)$/.test(registry);
+}
+
+/** The host that a key of Docker's `auths` or of `registries` stands for. Docker Hub goes by several names. */
+export function registryHost(key: string): string {
+  const host = key.replace(/^https?:\/\//, '').split('/')[0]!.toLowerCase();
+  return /^(index|registry-1)\.docker\.io$/.test(host) ? 'docker.io' : host;
+}
