@@ -1,3 +1,6 @@
+// No test asks a registry outside this machine. The harness points the programs that it starts at the local cluster's.
+process.env.SLIPWAY_REGISTRY_MIRRORS = '*=none';
+
 const common = {
   transform: {
     '\\.tsx?$': [

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import type { Settings } from './addons/settings.ts';
 import { oidc } from './credentials.ts';
 import { privateRegistry } from './registry.ts';
-import { clusterName, inNode, network, paths } from './layout.ts';
+import { clusterName, inNode, network, paths, registries } from './layout.ts';
 import { ON_HOST_NETWORK } from './sandbox.ts';
 
 const at = (name: string): string => `${inNode.state}/${name}`;
@@ -23,7 +23,7 @@ cni = { bin_dir = "${inNode.cache}/debian/usr/lib/cni", conf_dir = "${at('cni')}
 registry = { config_path = "${at('registries')}" }
 `;
 
-const localRegistry = 'server = "http://127.0.0.1:5000"\n[host."http://127.0.0.1:5000"]\n';
+const hostsFile = (address: string): string => `server = "http://${address}"\n[host."http://${address}"]\n`;
 
 const podNetwork = {
   cniVersion: '1.0.0',
@@ -79,9 +79,13 @@ const addons: Settings = {
 export async function writeDaemonFiles(): Promise<void> {
   const files = {
     'containerd.toml': containerd,
-    'registries/local.test/hosts.toml': localRegistry,
+    'registries/local.test/hosts.toml': hostsFile(registries.images),
     // So local.test/library/redis:7 also answers to redis:7.
-    'registries/docker.io/hosts.toml': localRegistry,
+    'registries/docker.io/hosts.toml': hostsFile(registries.images),
+    'registries/ghcr.io/hosts.toml': hostsFile(registries.private),
+    ...Object.fromEntries(
+      Object.values(registries).map((address) => [`registries/${address}/hosts.toml`, hostsFile(address)]),
+    ),
     'cni/pods.conflist': JSON.stringify(podNetwork),
     'kubelet.json': JSON.stringify(kubelet),
     Corefile: corefile,

@@ -21,9 +21,12 @@ export const paths = {
   bin: join(cache, 'bin'),
   conda: join(cache, 'conda'),
   debian: join(cache, 'debian'),
+  builder: join(cache, 'builder'),
+  buildx: join(cache, 'buildx'),
   blobs: join(cache, 'blobs'),
   state,
   kubeconfig: join(state, 'kubeconfig'),
+  dockerSocket: join(state, 'docker.sock'),
   logs: join(state, 'log'),
 };
 
@@ -48,6 +51,23 @@ export const network = {
   apiService: `${subnet(2)}.0.1`,
   loadBalancers: `${subnet(3)}.0.0/16`,
 };
+
+export const registries = {
+  /** Serves local.test, and stands in for Docker Hub. It can only be read. */
+  images: `${network.node}:5000`,
+  /** Takes anybody's pushes, and holds the images of local.test too. */
+  open: `${network.node}:5001`,
+  /** Asks for a password. The builder and the node also know it as ghcr.io. */
+  private: `${network.node}:5002`,
+  /** Nothing listens here, unless a benchmark puts its delaying proxy before the open registry. */
+  distant: `${network.host}:5003`,
+};
+
+/** Sends Slipway's questions about any image to the cluster, so that none leaves the machine. */
+export const mirrorEnv = { SLIPWAY_REGISTRY_MIRRORS: `*=http://${registries.images}` };
+
+/** What Slipway needs to build on this cluster. */
+export const builderEnv = { DOCKER_HOST: `unix://${paths.dockerSocket}`, SLIPWAY_REGISTRY: registries.open };
 
 /** The ports for which Traefik has the entry points tcp-PORT and udp-PORT. */
 export const portPool = { from: 20000, to: 20039 };

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { get } from 'node:https';
 import { join } from 'node:path';
+import { builderDaemons, builderReady, writeBuilderFiles } from './builder.ts';
 import { writeCredentials } from './credentials.ts';
 import { apiClients, firstDaemons, writeDaemonFiles } from './daemons.ts';
 import { installEdge } from './edge.ts';
@@ -46,11 +47,11 @@ async function startDaemons(daemons: Record<string, string[]>): Promise<void> {
 
 async function boot(): Promise<void> {
   await createSandbox();
-  await Promise.all([writeCredentials(), writeDaemonFiles()]);
+  await Promise.all([writeCredentials(), writeDaemonFiles(), writeBuilderFiles()]);
   await startDaemons(firstDaemons);
   await Promise.all([pushStockImages(), apiServerReady()]);
-  await startDaemons(apiClients);
-  await Promise.all([installEdge(), kubectlApply(storageClass)]);
+  await startDaemons({ ...apiClients, ...builderDaemons });
+  await Promise.all([installEdge(), kubectlApply(storageClass), builderReady()]);
   await writeFile(readyMark, '');
 }
 

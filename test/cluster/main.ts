@@ -1,5 +1,5 @@
 import { kubectl } from './kubectl.ts';
-import { network, paths } from './layout.ts';
+import { builderEnv, mirrorEnv, network, paths } from './layout.ts';
 import { isRunning, loopbackProblem, startCluster, stopCluster } from './lifecycle.ts';
 import { ensureTools } from './tools.ts';
 
@@ -8,10 +8,16 @@ const USAGE = `Usage: npm run cluster -- COMMAND
   up      start the local cluster, unless it is running
   down    stop it and delete its data; the downloaded tools stay
   status  say whether it is running (exit code 1 if not)
-  env     print KUBECONFIG and PATH for a shell: eval "$(npm run -s cluster -- env)"
+  env     print the variables for a shell: eval "$(npm run -s cluster -- env)"
   tools   download the tools, and print their folder`;
 
 const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+function printEnv(): void {
+  const variables = Object.entries({ KUBECONFIG: paths.kubeconfig, ...mirrorEnv, ...builderEnv });
+  const assignments = variables.map(([name, value]) => `${name}=${quote(value)}`);
+  console.log(`export ${assignments.join(' ')} PATH=${quote(paths.bin)}:"$PATH"`);
+}
 
 async function status(): Promise<void> {
   if (!isRunning()) throw new Error('The local cluster is not running. Start it: npm run cluster -- up');
@@ -30,7 +36,7 @@ const commands = new Map<string | undefined, () => Promise<void> | void>([
   ['up', () => startCluster().then(status)],
   ['down', () => stopCluster().then(() => console.log('The local cluster is stopped.'))],
   ['status', status],
-  ['env', () => console.log(`export KUBECONFIG=${quote(paths.kubeconfig)} PATH=${quote(paths.bin)}:"$PATH"`)],
+  ['env', printEnv],
   ['tools', () => ensureTools().then(() => console.log(paths.bin))],
 ]);
 

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { mkdir, mkdtemp, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { link, mkdir, mkdtemp, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { execa } from 'execa';
 import { paths } from './layout.ts';
@@ -15,6 +15,11 @@ interface Descriptor {
   size: number;
 }
 
+interface Manifest {
+  config: Descriptor;
+  layers: Descriptor[];
+}
+
 export interface Image {
   layers: Descriptor[];
   config: {
@@ -24,6 +29,10 @@ export interface Image {
     WorkingDir?: string;
     User?: string;
     StopSignal?: string;
+    ExposedPorts?: Record<string, object>;
+    Volumes?: Record<string, object>;
+    Healthcheck?: { Test: string[]; Interval?: number };
+    OnBuild?: string[];
   };
 }
 
@@ -60,12 +69,34 @@ function tagFile(name: string): string {
   return join(paths.state, 'tags', encodeURIComponent(reference));
 }
 
+/** Writes straight into that registry's storage, where a hard link costs nothing and a push would copy each layer. */
+async function linkIntoOpenRegistry(name: string, digest: string): Promise<void> {
+  const [repository = '', tag] = name.replace('local.test/', '').split(':');
+  const storage = join(paths.state, 'registry/docker/registry/v2');
+  const point = async (folder: string, to: string): Promise<void> => {
+    await mkdir(join(storage, 'repositories', repository, folder), { recursive: true });
+    await writeFile(join(storage, 'repositories', repository, folder, 'link'), to);
+  };
+  const { config, layers } = JSON.parse(await readFile(join(paths.blobs, digest), 'utf8')) as Manifest;
+  for (const blob of [digest, config.digest, ...layers.map((layer) => layer.digest)]) {
+    const hash = blob.replace('sha256:', '');
+    const data = join(storage, 'blobs/sha256', hash.slice(0, 2), hash, 'data');
+    await mkdir(dirname(data), { recursive: true });
+    await link(join(paths.blobs, blob), data).catch((error: NodeJS.ErrnoException) => {
+      if (error.code !== 'EEXIST') throw error;
+    });
+    await point(`${blob === digest ? '_manifests/revisions' : '_layers'}/sha256/${hash}`, blob);
+  }
+  await point(`_manifests/tags/${tag}/current`, digest);
+}
+
 async function setTag(name: string, digest: string): Promise<string> {
   const file = tagFile(name);
   const draft = join(paths.state, randomUUID());
   await mkdir(join(paths.state, 'tags'), { recursive: true });
   await writeFile(draft, digest);
   await rename(draft, file);
+  if (!name.includes('/private/')) await linkIntoOpenRegistry(name, digest);
   return digest;
 }
 
@@ -81,6 +112,7 @@ export async function pushImage(name: string, { layers, config }: Image): Promis
       os: 'linux',
       architecture: process.arch === 'x64' ? 'amd64' : process.arch,
       config,
+      history: layers.map(() => ({ created_by: 'the local cluster' })),
       rootfs: { type: 'layers', diff_ids: layers.map((layer) => layer.digest) },
     }),
   });
@@ -95,6 +127,6 @@ export async function tagImage(source: string, target: string): Promise<string> 
 export async function readImage(name: string): Promise<Image> {
   const readJson = async <T>(digest: string): Promise<T> =>
     JSON.parse(await readFile(join(paths.blobs, digest), 'utf8')) as T;
-  const manifest = await readJson<{ layers: Descriptor[]; config: Descriptor }>(await readFile(tagFile(name), 'utf8'));
+  const manifest = await readJson<Manifest>(await readFile(tagFile(name), 'utf8'));
   return { layers: manifest.layers, config: (await readJson<Pick<Image, 'config'>>(manifest.config.digest)).config };
 }

@@ -32,6 +32,9 @@ const DEBIAN_PACKAGES = [
   'iptables',
   'iproute2',
 ];
+/** Unpacked apart from the rest, so that the containerd which Docker's package brings along stays out of the way. */
+const BUILDER_PACKAGES = ['docker.io', 'docker-registry'];
+const BUILDX_PACKAGES = ['docker-buildx'];
 const CLIENTS = [
   'kubectl',
   'helm',
@@ -58,17 +61,17 @@ export async function cached(folder: string, recipe: unknown, fill: () => Promis
   });
 }
 
-async function createCondaPrefix(): Promise<void> {
+async function createCondaPrefix(prefix: string, packages: string[]): Promise<void> {
   requireProgram(
     'micromamba',
     'Install it: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html',
   );
-  console.error(`Downloading Kubernetes, Traefik and the test tools from conda-forge into ${paths.conda}`);
-  const root = join(paths.cache, 'mamba');
+  console.error(`Downloading ${packages.join(', ')} from conda-forge into ${prefix}`);
+  const root = `${prefix}-mamba`;
   // micromamba lists every prefix in ~/.conda, so it gets a home of its own.
   await execa(
     'micromamba',
-    ['create', '-qy', '-r', root, '-p', paths.conda, '--override-channels', '-c', 'conda-forge', ...CONDA_PACKAGES],
+    ['create', '-qy', '-r', root, '-p', prefix, '--override-channels', '-c', 'conda-forge', ...packages],
     {
       env: { HOME: root },
     },
@@ -77,10 +80,10 @@ async function createCondaPrefix(): Promise<void> {
 }
 
 /** Installing containerd could displace the user's Docker, so the packages are only unpacked. */
-async function unpackDebianPackages(): Promise<void> {
+async function unpackDebianPackages(folder: string, packages: string[]): Promise<void> {
   requireProgram('apt-get', 'It takes containerd and etcd from the packages of Debian or Ubuntu.');
-  console.error(`Unpacking ${DEBIAN_PACKAGES.join(', ')} into ${paths.debian} (nothing is installed)`);
-  const apt = join(paths.debian, 'apt');
+  console.error(`Unpacking ${packages.join(', ')} into ${folder} (nothing is installed)`);
+  const apt = join(folder, 'apt');
   await Promise.all(['lists', 'archives'].map((name) => mkdir(join(apt, name, 'partial'), { recursive: true })));
   const options = [`Dir::State::Lists=${apt}/lists`, `Dir::Cache=${apt}`, 'Debug::NoLocking=1'].flatMap((option) => [
     '-o',
@@ -94,11 +97,15 @@ async function unpackDebianPackages(): Promise<void> {
     '--download-only',
     '--reinstall',
     '--no-install-recommends',
-    ...DEBIAN_PACKAGES,
+    ...packages,
   ]);
   const archives = (await readdir(join(apt, 'archives'))).filter((name) => name.endsWith('.deb'));
-  await Promise.all(archives.map((name) => execa('dpkg-deb', ['-x', join(apt, 'archives', name), paths.debian])));
+  await Promise.all(archives.map((name) => execa('dpkg-deb', ['-x', join(apt, 'archives', name), folder])));
   await rm(apt, { recursive: true });
+}
+
+async function unpackNodePackages(): Promise<void> {
+  await unpackDebianPackages(paths.debian, DEBIAN_PACKAGES);
   for (const name of ['iptables', 'iptables-save', 'iptables-restore']) {
     await symlink('xtables-nft-multi', join(paths.debian, 'usr/sbin', name));
   }
@@ -110,12 +117,25 @@ async function linkClients(): Promise<void> {
   await copyFile(process.execPath, join(paths.bin, 'node'));
 }
 
+/** Docker looks for its plugins in the user's home folder, which is not ours to change. */
+async function writeDockerCommand(): Promise<void> {
+  const file = join(paths.bin, 'docker');
+  const script = `#!/bin/sh
+[ "$1" != buildx ] || { shift; exec '${paths.buildx}/bin/docker-buildx' "$@"; }
+exec '${paths.builder}/usr/bin/docker' "$@"
+`;
+  if (!existsSync(file)) await writeFile(file, script, { mode: 0o755 });
+}
+
 export async function ensureTools(): Promise<void> {
   await Promise.all([
-    cached(paths.conda, CONDA_PACKAGES, createCondaPrefix),
-    cached(paths.debian, DEBIAN_PACKAGES, unpackDebianPackages),
+    cached(paths.conda, CONDA_PACKAGES, () => createCondaPrefix(paths.conda, CONDA_PACKAGES)),
+    cached(paths.debian, DEBIAN_PACKAGES, unpackNodePackages),
+    cached(paths.builder, BUILDER_PACKAGES, () => unpackDebianPackages(paths.builder, BUILDER_PACKAGES)),
+    cached(paths.buildx, BUILDX_PACKAGES, () => createCondaPrefix(paths.buildx, BUILDX_PACKAGES)),
     cached(paths.bin, [CLIENTS, process.versions.node.split('.')[0]], linkClients),
   ]);
+  await writeDockerCommand();
 }
 
 /** The environment in which the unpacked programs find each other and their libraries. */

@@ -5,7 +5,7 @@ import type { Environment } from '../../shared/src/model/environment.ts';
 import { connect } from '../../shared/src/kube/cluster.ts';
 import { findSettings } from '../../shared/src/state/settings.ts';
 import { images } from '../cluster/images.ts';
-import { paths } from '../cluster/layout.ts';
+import { mirrorEnv, paths } from '../cluster/layout.ts';
 import { loopbackProblem, startCluster } from '../cluster/lifecycle.ts';
 import { type Choice, readChoice, USAGE, UsageError } from './arguments.ts';
 
@@ -16,7 +16,7 @@ const LOCAL_IMAGES = (['busybox', 'node', 'redis'] as const).flatMap((name) => [
 async function slipway(args: string[], { context }: Choice): Promise<string> {
   const all = context ? [...args, '--context', context] : args;
   console.error(`\n$ slipway ${all.join(' ')}`);
-  const env = context ? {} : { KUBECONFIG: paths.kubeconfig };
+  const env = context ? {} : { KUBECONFIG: paths.kubeconfig, ...mirrorEnv };
   return (await execa(process.execPath, ['cli/bin/slipway.js', ...all], { cwd: ROOT, env, stderr: 'inherit' })).stdout;
 }
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa, type ResultPromise } from 'execa';
 import { parse } from 'yaml';
-import { toolsPath } from './cluster.ts';
+import { builderEnv, mirrorEnv, toolsPath } from './cluster.ts';
 import { type GitHub, tokens, type WorkflowEvent } from './github.ts';
 
 export const ROOT: string = join(import.meta.dirname, '../..');
@@ -62,6 +62,8 @@ export async function runAction(run: ActionRun): Promise<StepResult & { post(): 
     GITHUB_RUN_ID: String(Date.now()),
     GITHUB_SERVER_URL: 'https://github.example',
     GITHUB_WORKSPACE: run.workspace,
+    ...mirrorEnv,
+    ...builderEnv,
     ...run.env,
   };
   const { state, ...result } = await runStep(join(from, action.runs.main), env, run);
@@ -159,6 +161,7 @@ export async function runWorkflow({
     // act also looks for a Docker engine by itself, unless it is told where one is.
     const env = {
       ...values,
+      ...mirrorEnv,
       HOME: home,
       PATH: toolsPath,
       ACT_DISABLE_VERSION_CHECK: '1',

@@ -2,7 +2,7 @@ import { createSign } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import { oidc } from '../cluster/credentials.ts';
-import { network, paths } from '../cluster/layout.ts';
+import { builderEnv, mirrorEnv, network, paths } from '../cluster/layout.ts';
 
 export { images, importImage } from '../cluster/images.ts';
 export { kubectl, kubectlApply, kubectlJson } from '../cluster/kubectl.ts';
@@ -10,14 +10,15 @@ export { restartApiServer } from '../cluster/lifecycle.ts';
 export { privateRegistry, tagImage } from '../cluster/registry.ts';
 export { ensureChromium, ensureTools } from '../cluster/tools.ts';
 export { until } from '../cluster/waiting.ts';
-export { oidc };
+export { registries } from '../cluster/layout.ts';
+export { builderEnv, mirrorEnv, oidc };
 
 export const adminKubeconfig: string = paths.kubeconfig;
 export const toolsBin: string = paths.bin;
 export const toolsPath = `${paths.bin}${delimiter}${process.env.PATH}`;
 
 /** For a child process that should find the tools and act as the administrator. */
-export const clusterEnv = { KUBECONFIG: adminKubeconfig, PATH: toolsPath };
+export const clusterEnv = { KUBECONFIG: adminKubeconfig, PATH: toolsPath, ...mirrorEnv };
 
 export const addresses = {
   /** Traefik listens here, on 80, 443 and the port pool. */

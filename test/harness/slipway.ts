@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { execa, type Options } from 'execa';
 import { paths } from '../cluster/layout.ts';
-import { addresses, adminKubeconfig, images, toolsPath } from './cluster.ts';
+import { addresses, adminKubeconfig, builderEnv, images, mirrorEnv, toolsPath } from './cluster.ts';
 
 /** SLIPWAY_TEST_CLI runs the tests against another build, such as a release's. */
 export const cliPath = process.env.SLIPWAY_TEST_CLI || join(import.meta.dirname, '../../cli/bin/slipway.js');
@@ -44,7 +44,7 @@ export function slipway(args: string[], { env, ...options }: Options = {}) {
     reject: false,
     cwd: scratch,
     ...(options as object),
-    env: { KUBECONFIG: confinedKubeconfig, PATH: toolsPath, GITHUB_TOKEN: '', NO_COLOR: '1', ...env },
+    env: { KUBECONFIG: confinedKubeconfig, PATH: toolsPath, GITHUB_TOKEN: '', NO_COLOR: '1', ...mirrorEnv, ...builderEnv, ...env },
   });
 }
 

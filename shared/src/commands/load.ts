@@ -1,11 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import type { Spec } from '../config/spec.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { type Target, targetOf } from '../kube/names.ts';
 import { inBackground } from '../model/promises.ts';
 import { type Claims, expectPorts } from '../routing/ports.ts';
 import { beginRendering, type RenderSources } from '../sources/render.ts';
-import { loadSpec } from '../sources/spec.ts';
+import { type LoadedSpec, loadSpec } from '../sources/spec.ts';
 import { decodeState, type StoredState } from '../state/stored.ts';
 import { type ClusterFacts, readClusterFacts } from './cluster-facts.ts';
 import { lifetimeOf } from './lifetime.ts';
@@ -15,7 +14,7 @@ import type { UpRequest } from './requests.ts';
 export interface DeployInputs {
   request: UpRequest;
   target: Target;
-  spec: Spec;
+  spec: LoadedSpec;
   facts: ClusterFacts;
   /** In milliseconds. */
   lifetime: number;
@@ -33,7 +32,7 @@ export async function load(cluster: Cluster, request: UpRequest): Promise<Deploy
   cluster.masker.add(Object.values(request.secrets ?? {}));
   const target = targetOf(cluster, request.identity);
   const readingFacts = inBackground(readClusterFacts(cluster, target));
-  const spec = await loadSpec(request, target);
+  const spec = await loadSpec(request, target, cluster.client.signal);
   const renderSources = beginRendering(spec, request, cluster.client);
   const facts = await readingFacts;
   const { settings, existing } = facts;

@@ -14,11 +14,15 @@ export interface Build {
   secrets: Record<string, string>;
   /** Further contexts by name: a folder, `docker-image://IMAGE` or a URL. */
   contexts: Record<string, string>;
+  /** Further contexts that are the results of other builds. */
+  bases?: Record<string, Build>;
   /** Default: those of the nodes. */
   platforms?: string[];
   labels?: Record<string, string>;
   /** Further flags of `docker buildx build`. */
   flags?: string[];
+  /** The IDs under which `RUN --mount=type=ssh` reaches the SSH agent. */
+  ssh?: string[];
   /** Build it on every deploy, with no cache. */
   noCache?: boolean;
   origin?: SourcePosition;

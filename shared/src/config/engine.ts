@@ -1,6 +1,8 @@
 import { split } from 'shlex';
 import * as z from 'zod';
 import { messageOf } from '../model/errors.ts';
+import type { ImageFacts } from '../model/image.ts';
+import type { Build } from './build.ts';
 import { dnsName, duration, flag, integer, oneOrMany, portNumber, quantity, text } from './scalars.ts';
 
 const words = z.union([
@@ -226,6 +228,10 @@ export interface ImageSeed {
 /** An engine whose files have been read. */
 export interface Engine extends Omit<EngineConfig, 'files'> {
   files: Record<string, Mount>;
+  /** How its image is made. `image` is then only the name that the files know it by. */
+  build?: Build;
+  /** What its image says of itself. Absent where that was not needed, or could not be read. */
+  imageFacts?: ImageFacts;
   /** Pod settings that only a source can ask for. */
   pod?: {
     hostname?: string;

@@ -5,6 +5,7 @@ import type { Build } from '../config/build.ts';
 import type { Checkout } from '../config/checkout.ts';
 import type { Recipe } from './build/recipe.ts';
 import { emptyConfig, factsOf, stageConfigOf } from './dockerfile/run-config.ts';
+import type { Stage } from './dockerfile/stages.ts';
 import { parseImage } from './reference.ts';
 import { mirrorOf } from './registry/address.ts';
 import type { RegistryClient } from './registry/client.ts';
@@ -51,10 +52,9 @@ export class ImageInspector {
   /** What the image will say once it is built, going by its Dockerfile and its base image. */
   async inspectBuild(build: Build): Promise<ImageFacts> {
     const recipe = await this.recipe(build);
-    if (!recipe) return { ...factsOf(emptyConfig()), copies: [], partial: true };
     const { copiesOf } = await import('./dockerfile/copies.ts');
-    const stage = await recipe.target(build.platforms?.[0] ?? USUAL_PLATFORM);
-    const copies = copiesOf(stage, recipe.contexts).map(({ from, to }) => ({ from, to }));
+    const stage = await this.#target(build, build.platforms?.[0] ?? USUAL_PLATFORM);
+    const copies = copiesOf(stage, recipe?.contexts ?? new Map()).map(({ from, to }) => ({ from, to }));
     return { ...factsOf(stage.config), copies };
   }
 
@@ -83,7 +83,10 @@ export class ImageInspector {
   recipe(build: Build): Promise<Recipe | undefined> {
     if (!this.#recipes.has(build)) {
       const reading = import('./build/recipe.ts').then(({ readRecipe }) =>
-        readRecipe(this.#checkout, build, (image, platform) => this.read(image, platform)),
+        readRecipe(this.#checkout, build, {
+          readImage: (image, platform) => this.read(image, platform),
+          readBase: (base, platform) => this.#target(base, platform),
+        }),
       );
       this.#recipes.set(build, reading);
     }
@@ -98,6 +101,12 @@ export class ImageInspector {
         this.#read(image, platform).catch((error: unknown) => this.#fail(image, error)),
       );
     return this.#images.get(key)!;
+  }
+
+  async #target(build: Build, platform: string): Promise<Stage> {
+    const config = { ...emptyConfig(), isPartial: true };
+    const unseen: Stage = { base: { type: 'scratch' }, steps: [], config, args: new Set() };
+    return (await this.recipe(build))?.target(platform) ?? unseen;
   }
 
   async #read(image: string, platform: string): Promise<RemoteImage | undefined> {

@@ -1,9 +1,8 @@
 import { type KubeObject } from '../kube/object.ts';
-import { TYPES } from '../kube/resources.ts';
 import { ANNOTATION } from '../kube/labels.ts';
 import { datastoreOf } from '../images/datastores.ts';
-import { parseImage } from '../images/reference.ts';
-import { replaceReferences } from '../config/references.ts';
+import { overrideKey } from '../images/overrides.ts';
+import { isSideloaded, parseImage } from '../images/reference.ts';
 import type { Spec } from '../config/spec.ts';
 import type { PlanContext } from '../config/context.ts';
 import { containersOf, podSpecOf, type PodTemplate, templateOf } from '../kube/workloads.ts';
@@ -12,21 +11,7 @@ import { InputError } from '../model/errors.ts';
 import type { Pass } from './draft.ts';
 import { IMAGE_SEED_CONTAINER } from './volume-seed.ts';
 
-const PULL_SECRET = 'slipway-pull';
 const RELEASE_TAG = /^v?\d+(\.\d+)*([-_][a-z][-.\w]*)?$/i;
-/** Names under which images are loaded straight onto nodes. No registry answers for them. */
-const SIDELOADED = /^(localhost|(kind|ko|dev)\.local|.*\.test)$/;
-
-export function planPullSecret({ registries }: Spec, { valueOf }: PlanContext): KubeObject[] {
-  const auths = Object.entries(registries).map(([host, { username, password }]) => [
-    host,
-    { auth: btoa(replaceReferences(`${username}:${password}`, valueOf)) },
-  ]);
-  const data = { '.dockerconfigjson': btoa(JSON.stringify({ auths: Object.fromEntries(auths) })) };
-  return auths.length
-    ? [{ ...TYPES.secret, metadata: { name: PULL_SECRET }, type: 'kubernetes.io/dockerconfigjson', data }]
-    : [];
-}
 
 export const overrideImages: Pass = (draft, input) => {
   const { spec } = input;
@@ -44,7 +29,7 @@ export const overrideImages: Pass = (draft, input) => {
   draft.notes.push(...[...used].map((key) => `The image of ${key} is ${spec.images[key]}.`));
 };
 
-/** Applies overrides and pull credentials, and ties the pods to the commit if that may have rebuilt their image. */
+/** Applies overrides, and ties the pods to the commit if that may have rebuilt their image. */
 export function setImages(
   workload: KubeObject,
   template: PodTemplate,
@@ -63,7 +48,7 @@ export function setImages(
     const { sha } = context.commit;
     if (!isRebuilt || digest || (sha && tag?.includes(sha.slice(0, 7)))) continue;
 
-    const isPullable = !SIDELOADED.test(registry) && (registry !== 'docker.io' || path.includes('/'));
+    const isPullable = !isSideloaded(registry) && (registry !== 'docker.io' || path.includes('/'));
     // A chart's stock IfNotPresent would keep the last commit's image.
     const isChosen =
       container.imagePullPolicy === 'Never' || (container.imagePullPolicy && workload.metadata.name in spec.engines);
@@ -74,18 +59,8 @@ export function setImages(
   for (const container of containersOf(template.spec)) {
     if (container.name === IMAGE_SEED_CONTAINER)
       Object.assign(container, { image: main!.image, imagePullPolicy: main!.imagePullPolicy });
-    if (SIDELOADED.test(parseImage(container.image ?? '').registry)) container.imagePullPolicy ??= 'IfNotPresent';
+    if (isSideloaded(parseImage(container.image ?? '').registry)) container.imagePullPolicy ??= 'IfNotPresent';
   }
-  if (Object.keys(spec.registries).length) (template.spec.imagePullSecrets ??= []).push({ name: PULL_SECRET });
-}
-
-export function overrideKey(images: Record<string, string>, image: string, workload?: string): string | undefined {
-  if (workload && Object.hasOwn(images, workload)) return workload;
-  const { registry, path } = parseImage(image);
-  return Object.keys(images).find((key) => {
-    const named = parseImage(key);
-    return key === image || (!named.tag && named.registry === registry && named.path === path);
-  });
 }
 
 /** In doubt, yes: a needless restart costs seconds, where old code under a new commit misleads a reviewer. */

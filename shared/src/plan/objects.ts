@@ -7,7 +7,6 @@ import { planRoutes } from '../routing/routes.ts';
 import { planDefaults } from './defaults.ts';
 import type { Draft, Pass } from './draft.ts';
 import { planEngine } from './engine.ts';
-import { planPullSecret } from './images.ts';
 
 export const addEngines: Pass = (draft, input) => {
   const { spec } = input;
@@ -35,9 +34,9 @@ export const addChains: Pass = (draft, input) => {
   draft.notes.push(...notes);
 };
 
-/** Adds what every namespace gets, whatever its config: the quota, the network policy and the pull credentials. */
+/** Adds what every namespace gets, whatever its config: the quota and the network policy. */
 export const addGuards: Pass = (draft, input) => {
-  const objects = [...planDefaults(input.settings), ...planPullSecret(input.spec, input)];
+  const objects = planDefaults(input.settings);
   draft.objects.unshift(...objects.map((object) => ({ object: copy(object) })));
 };
 

@@ -7,6 +7,7 @@ import { checkSize } from './limits.ts';
 import { checkNodes } from './nodes.ts';
 import { addChains, addEngines, addGuards, addRendered, addRoutes, placeInEnvironment } from './objects.ts';
 import { putInOrder } from './order.ts';
+import { addPullSecret } from './pull-secret.ts';
 import { secretsOfRepository } from './secrets.ts';
 import { stampWorkloads } from './stamp.ts';
 import { summariseEngines, totalRequests } from './summary.ts';
@@ -29,6 +30,7 @@ const PASSES: Pass[] = [
   addChains,
   addGuards,
   addRoutes,
+  addPullSecret,
   // All of it, made ready to apply.
   placeInEnvironment,
   checkSize,

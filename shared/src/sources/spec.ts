@@ -10,12 +10,21 @@ import { evaluate, scopeOf } from '../config/expressions.ts';
 import { readMount } from '../config/mounts.ts';
 import { validate } from '../config/problems.ts';
 import type { Spec, SpecRequest } from '../config/spec.ts';
+import { registriesFor } from '../images/access.ts';
+import { ImageInspector } from '../images/inspector.ts';
+import { overrideKey } from '../images/overrides.ts';
+import { discoverSources, loadSources } from './load.ts';
 
 const DEFAULT_FILES = ['slipway.yaml', 'slipway.yml'];
 const COMPOSE_NAME = /^(docker-)?compose([-.].*)?\.ya?ml$/;
 
-/** Reads the config and its sources into one validated Spec. It needs no cluster. */
-export async function loadSpec(request: SpecRequest, target: Target): Promise<Spec> {
+export interface LoadedSpec extends Spec {
+  /** It remembers what the registries said while the Spec was loaded. */
+  inspector: ImageInspector;
+}
+
+/** Reads the config and its sources into one validated Spec. It asks registries, and needs no cluster. */
+export async function loadSpec(request: SpecRequest, target: Target, signal?: AbortSignal): Promise<LoadedSpec> {
   const checkout = await Checkout.open(request.directory);
   const { document, folder } = await findConfig(checkout, request.config);
   const { where } = document;
@@ -33,10 +42,32 @@ export async function loadSpec(request: SpecRequest, target: Target): Promise<Sp
     Object.entries(config.engines).map(async ([name, engine]) => [name, await readFiles(name, engine, base)] as const),
   );
   const spec: Spec = { ...base, engines: Object.fromEntries(engines) };
-  if (spec.sources.length) return (await import('./load.ts')).loadSources(spec, { ...request, vars: config.vars });
-  if (!engines.length)
+  if (!engines.length && !spec.sources.length)
     throw new InputError({ ...where([]), message: 'There is nothing to deploy: add "engines" or "sources".' });
-  return spec;
+
+  const inspector = new ImageInspector(checkout, registriesFor(config, request, signal));
+  const [inspected, loaded] = await Promise.all([
+    inspectEngines(spec, inspector),
+    loadSources(spec, { ...request, vars: config.vars }, inspector),
+  ]);
+  const notes = [...loaded.notes, ...inspector.notes];
+  return { ...loaded, engines: { ...loaded.engines, ...inspected }, notes, inspector };
+}
+
+/** An engine of the config states its ports and checks itself, so most need no request to a registry. */
+function needsImageFacts(engine: Engine): boolean {
+  return engine.kind === 'stateful';
+}
+
+/** The config's own engines that need it, with what their images say. */
+async function inspectEngines({ engines, images }: Spec, inspector: ImageInspector): Promise<Spec['engines']> {
+  const asking = Object.entries(engines)
+    .filter(([, engine]) => needsImageFacts(engine))
+    .map(async ([name, engine]) => {
+      const key = overrideKey(images, engine.image, name);
+      return [name, { ...engine, imageFacts: await inspector.inspect(key ? images[key]! : engine.image) }] as const;
+    });
+  return Object.fromEntries(await Promise.all(asking));
 }
 
 /** A config with its expressions filled in, and the request's variables over its own. */
@@ -60,7 +91,7 @@ async function findConfig(checkout: Checkout, named?: string): Promise<{ documen
   if (file && !COMPOSE_NAME.test(path.basename(file))) {
     return { document: readDocument(await checkout.text(file), file), folder: path.posix.dirname(file) };
   }
-  const sources = await (await import('./load.ts')).discoverSources(checkout, file);
+  const sources = await discoverSources(checkout, file);
   if (!sources)
     throw new InputError('There is no slipway.yaml and no Compose file here. Run `slipway init` to write a config.');
   return {

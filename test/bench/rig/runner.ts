@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { toolsPath } from '../../harness/cluster.ts';
+import { mirrorEnv, toolsPath } from '../../harness/cluster.ts';
 import { cliPath } from '../../harness/slipway.ts';
 import { countTraffic, type Link } from './link.ts';
 import { profileOf } from './profile.ts';
@@ -42,7 +42,7 @@ export async function withPeakMemory<T>(
 
 /** As on a fresh runner: with an empty home and temporary folder, and so with no cache of any kind. */
 export function coldEnvironment(kubeconfig: string, home: string): Record<string, string> {
-  return { KUBECONFIG: kubeconfig, PATH: toolsPath, HOME: home, TMPDIR: home };
+  return { KUBECONFIG: kubeconfig, PATH: toolsPath, HOME: home, TMPDIR: home, ...mirrorEnv };
 }
 
 export function runCold(

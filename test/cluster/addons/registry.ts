@@ -12,6 +12,7 @@ function resolveTag(repository: string, tag: string): string | undefined {
 
 /** The pull half of the OCI distribution API, for local.test. Repositories under private/ ask for a password. */
 export function serveImages(request: IncomingMessage, response: ServerResponse): void {
+  if (request.url === '/v2/') return void response.end('{}');
   const [, repository = '', kind, reference = ''] =
     /^\/v2\/(.+)\/(manifests|blobs)\/([\w.:-]+)/.exec(request.url ?? '') ?? [];
   if (

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { paths } from '../../cluster/layout.ts';
-import { toolsPath } from '../../harness/cluster.ts';
+import { mirrorEnv, toolsPath } from '../../harness/cluster.ts';
 
 export interface Backend {
   /** Polls until the check passes, and fails with the backend's log if it dies first. */
@@ -18,6 +18,7 @@ export function spawnBackend(configs: string[], servesApp: boolean, onOutput: (t
     cwd: import.meta.dirname,
     env: {
       PATH: toolsPath,
+      ...mirrorEnv,
       NODE_ENV: 'production',
       NODE_COMPILE_CACHE: join(paths.cache, 'compile-cache'),
       PORTAL_SERVES_APP: servesApp ? 'true' : '',

@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import { InputError } from '../../model/errors.ts';
 import type { KubeObject, Raw } from '../../kube/object.ts';
 import type { Checkout } from '../../config/checkout.ts';
-import { buildSteps } from '../../sources/compose/builds.ts';
+import { buildSteps } from '../../sources/compose/build-steps.ts';
 import { engineName } from '../../sources/compose/network.ts';
 import { ProjectReader } from '../../sources/compose/project.ts';
 import { selectServices } from '../../sources/compose/selection.ts';

@@ -20,7 +20,7 @@ export interface Recipe {
 export async function readRecipe(
   checkout: Checkout,
   build: Build,
-  readImage: StageRequest['readImage'],
+  readers: Pick<StageRequest, 'readImage' | 'readBase'>,
 ): Promise<Recipe | undefined> {
   if (isRemoteContext(build.context)) return undefined;
   const contexts: Recipe['contexts'] = new Map([[undefined, await BuildContext.open(checkout, build)]]);
@@ -30,6 +30,6 @@ export async function readRecipe(
     throw new InputError({ ...build.origin, message: `There is no ${build.dockerfile} to build from.` });
   const text = build.inlineDockerfile ?? (await checkout.text(build.dockerfile, build.origin));
   const dockerfile = parseDockerfile(text);
-  const target: Recipe['target'] = (platform) => resolveTarget({ build, dockerfile, platform, readImage });
+  const target: Recipe['target'] = (platform) => resolveTarget({ build, dockerfile, platform, ...readers });
   return { build, text, dockerfile, contexts, target };
 }

@@ -45,6 +45,8 @@ export interface StageRequest {
   platform: string;
   /** Undefined where the image can't be read. */
   readImage(image: string, platform: string): Promise<RemoteImage | undefined>;
+  /** The target of another build that this one starts from. */
+  readBase(base: Build, platform: string): Promise<Stage>;
 }
 
 interface WrittenStage {
@@ -176,6 +178,8 @@ class StageResolver {
   /** A named context takes the place of a stage or an image of that name. */
   async #origin(name: string, stages: WrittenStage[]): Promise<Origin> {
     const { build, platform } = this.#request;
+    const base = Object.entries(build.bases ?? {}).find(([one]) => [name, name.replace(/:latest$/, '')].includes(one));
+    if (base) return { type: 'stage', stage: { ...(await this.#request.readBase(base[1], platform)), steps: [] } };
     const key = Object.keys(build.contexts).find((one) => [name, name.replace(/:latest$/, '')].includes(one));
     const context = key && build.contexts[key]!;
     if (context && !context.startsWith(IMAGE_CONTEXT)) return { type: 'context', name: key };

@@ -40,6 +40,8 @@ export function engineOf(translation: Translation, { env, running, frontEnd, sto
   return {
     kind,
     image,
+    build: translation.build,
+    imageFacts: translation.facts,
     ...commandOf(translation),
     env: { ...env, ...(kind !== 'job' && health.env) },
     workingDir: service.working_dir,

@@ -27,6 +27,8 @@ export function readPart(document: YamlDocument, folder: string, expand: Expand)
   }
   const services = Object.entries(file.services).map(([name, service]): [string, Service] => {
     if (service.build?.context) service.build.context = locate(service.build.context);
+    for (const [key, context] of Object.entries(service.build?.additional_contexts ?? {}))
+      service.build!.additional_contexts![key] = locate(context ?? '.');
     for (const envFile of service.env_file ?? []) envFile.path = locate(envFile.path);
     for (const mount of service.volumes ?? []) {
       mount.target = path.posix.normalize(mount.target).replace(/(.)\/$/, '$1');
@@ -40,7 +42,7 @@ export function readPart(document: YamlDocument, folder: string, expand: Expand)
 
 /** Whether a path names something on the machine that runs Compose, or on the network. */
 export function isOutside(written: string): boolean {
-  return /^([/~\\]|[a-z][-+a-z]*:|git@)/i.test(written);
+  return /^([/~\\]|[a-z][-+a-z]*:|git@|github\.com\/)/i.test(written);
 }
 
 export function resolvePath(folder: string, written: string): string {

@@ -7,7 +7,9 @@ import { reference } from '../../config/references.ts';
 import type { Spec, SpecRequest } from '../../config/spec.ts';
 import { findComposeFiles } from '../discover.ts';
 import type { Source } from '../../config/sources.ts';
-import { missingImages, overrideFor } from './builds.ts';
+import type { ImageInspector } from '../../images/inspector.ts';
+import { missingImages } from './build-steps.ts';
+import { imagesOf, overridesByEngine } from './service-images.ts';
 import { engineOf } from './engine.ts';
 import { reasonToHide } from './front-end.ts';
 import type { Project } from './model.ts';
@@ -26,6 +28,7 @@ export async function addCompose(
   source: Source,
   from: SourcePosition,
   request: SpecRequest,
+  inspector: ImageInspector,
 ): Promise<Spec> {
   const { checkout } = spec;
   const reader = new ProjectReader(checkout);
@@ -49,24 +52,21 @@ export async function addCompose(
   const services = selectServices(project, profiles, source.skip ?? [], { file: files[0]! });
   const running = new Set(services.map(([each]) => each));
 
-  const [engines, expose, images, notes] = [
-    { ...spec.engines },
-    { ...spec.expose },
-    { ...spec.images },
-    [...spec.notes],
-  ];
+  const [engines, expose, notes] = [{ ...spec.engines }, { ...spec.expose }, [...spec.notes]];
+  const surroundings = { project, values, checkout, inspector, note: (message: string) => void notes.push(message) };
+  const serviceImages = await imagesOf([...running], spec.images, surroundings);
+  const images = overridesByEngine(spec.images, serviceImages, project.services);
   const [owner = ''] = request.identity.repo.split('/');
   const translations = new Map<string, Translation>();
   const problems: Problem[] = [];
   const unbuilt: typeof services = [];
   for (const [each, service] of services) {
-    const override = overrideFor([each, service], services, spec.images);
-    if (service.build && !override) unbuilt.push([each, service]);
-    const image = service.image || override || '';
+    const { image, build, facts } = serviceImages.get(each)!;
+    if (service.build && build) unbuilt.push([each, service]);
     const note = (message: string): void => void notes.push(`${each}: ${message}`);
     const refuse = (key: string, message: string): void =>
       void problems.push(...refusal({ name: each, service }, key, message).problems);
-    const translation = { name: each, service, image, project, owner, values, checkout, note, refuse };
+    const translation = { name: each, service, image, build, facts, inspector, project, owner, values, checkout, note, refuse };
     const engine = engineName(each);
     if (!image && !service.build) throw refusal(translation, '', 'has neither "image" nor "build"');
     if (Object.hasOwn(engines, engine) || translations.has(engine))
@@ -75,10 +75,6 @@ export async function addCompose(
         '',
         `would be the engine "${engine}", and there is one of that name. Rename one, or leave this one out with "skip"`,
       );
-    if (override && (service.build ?? Object.hasOwn(images, each))) {
-      delete images[each];
-      images[engine] = override;
-    }
     translations.set(engine, translation);
   }
   const storage = await storageOf([...translations.values()]);

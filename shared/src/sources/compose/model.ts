@@ -49,6 +49,32 @@ const variables = z.union([
 ]);
 const command = z.union([texts.transform((words) => ({ words, rest: '' })), parsed(splitCommand)]);
 
+const build = section({
+  context: text,
+  dockerfile: text,
+  dockerfile_inline: text,
+  target: text,
+  args: variables,
+  additional_contexts: variables,
+  secrets: z.array(
+    z.union([
+      z.looseObject({ source: text, target: text.optional() }),
+      text.transform((source) => ({ source, target: undefined })),
+    ]),
+  ),
+  labels: variables,
+  tags: texts,
+  no_cache: toggle,
+  network: text,
+  shm_size: bytes,
+  ulimits: z.record(z.string(), z.union([text, z.strictObject({ soft: text, hard: text })])),
+  privileged: toggle,
+  entitlements: texts,
+  ...unread('ssh', 'extra_hosts'),
+  // Slipway has its own cache, always asks for the newest base image, and builds for the nodes' platforms.
+  ...unread('cache_from', 'cache_to', 'no_cache_filter', 'pull', 'platforms', 'provenance', 'sbom', 'isolation'),
+});
+
 const port = z.union([
   z
     .strictObject({
@@ -113,15 +139,7 @@ const service = section({
     'pull_refresh_after',
   ) as object),
   image: text,
-  build: z.union([
-    z.looseObject({
-      context: text.optional(),
-      dockerfile: text.optional(),
-      target: text.optional(),
-      args: variables.optional(),
-    }),
-    text.transform((context) => ({ context, dockerfile: undefined, target: undefined, args: undefined })),
-  ]),
+  build: z.union([build, text.transform((context) => build.parse({ context }))]),
   extends: z.union([
     z.strictObject({ service: text, file: text.optional() }),
     text.transform((name) => ({ service: name, file: undefined })),

@@ -1,5 +1,7 @@
 import { InputError } from '../../model/errors.ts';
 import type { ImageFacts } from '../../model/image.ts';
+import type { Build } from '../../config/build.ts';
+import type { ImageInspector } from '../../images/inspector.ts';
 import type { Checkout } from '../../config/checkout.ts';
 import type { Project, Service } from './model.ts';
 import type { Values } from './variables.ts';
@@ -11,6 +13,11 @@ export interface Translation {
   service: Service;
   /** The file's own, or else the override. */
   image: string;
+  /** Absent where the image could not be read. */
+  facts?: ImageFacts;
+  /** Absent for an image that is pulled. */
+  build?: Build;
+  inspector: ImageInspector;
   project: Project;
   /** Of the repository. */
   owner: string;
