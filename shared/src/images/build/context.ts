@@ -18,7 +18,7 @@ export class BuildContext {
     this.folder = folder;
     this.root = root;
     // Docker takes these characters literally, and the library would leave them to a regular expression.
-    const matcher = dockerignore({ ignorecase: false }).add(patterns.map((line) => line.replace(/[+(){}|]/g, '\\$&')));
+    const matcher = dockerignore.default({ ignorecase: false }).add(patterns.map((line) => line.replace(/[+(){}|]/g, '\\$&')));
     this.#ignores = patterns.length ? (file) => matcher.ignores(file) : () => false;
     this.#exceptions = patterns
       .filter((line) => line.trim().startsWith('!'))

@@ -55,7 +55,7 @@ export async function addCompose(
   const [engines, expose, notes] = [{ ...spec.engines }, { ...spec.expose }, [...spec.notes]];
   const surroundings = { project, values, checkout, inspector, note: (message: string) => void notes.push(message) };
   const serviceImages = await imagesOf([...running], spec.images, surroundings);
-  const images = overridesByEngine(spec.images, serviceImages, project.services);
+  const images = overridesByEngine(spec.images, serviceImages, project);
   const [owner = ''] = request.identity.repo.split('/');
   const translations = new Map<string, Translation>();
   const problems: Problem[] = [];

@@ -4,7 +4,7 @@ import type { ImageFacts } from '../../model/image.ts';
 import type { Build } from '../../config/build.ts';
 import { fullName, overrideKey } from '../../images/overrides.ts';
 import { builderOf, type BuildSurroundings, buildOf } from './builds.ts';
-import type { Service } from './model.ts';
+import type { Project, Service } from './model.ts';
 import { engineName } from './network.ts';
 
 /** Where a service's image comes from, and what it says of itself. */
@@ -79,12 +79,12 @@ function overrideFor(
 export function overridesByEngine(
   overrides: Record<string, string>,
   images: Map<string, ServiceImage>,
-  services: Record<string, Service>,
+  project: Project,
 ): Record<string, string> {
   const result = { ...overrides };
   for (const [name, { override }] of images) {
-    const { build, image } = services[name]!;
-    if (!override || !(build ?? Object.hasOwn(overrides, name))) continue;
+    const { build, image } = project.services[name]!;
+    if (!override || !(builderOf(name, project) ?? Object.hasOwn(overrides, name))) continue;
     delete result[name];
     result[engineName(name)] = override;
     // Whatever else runs the image that this service builds must get the new code too.
