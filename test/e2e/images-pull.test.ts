@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { adminKubeconfig, images, importImage, privateRegistry, tagImage } from '../harness/cluster.ts';
+import { images, importImage, privateRegistry, tagImage } from '../harness/cluster.ts';
 import { objectsIn, pageEngine, pageOf, preview } from '../harness/preview.ts';
-import { installSlipway, slipway } from '../harness/slipway.ts';
+import { installOwn } from '../harness/safety/installation.ts';
+import { onTestFinished } from '../jest/extensions.ts';
 
 test.concurrent('a service that runs the image which another builds gets the same code', async () => {
   const image = 'local.test/shared-image:latest';
@@ -20,9 +21,9 @@ test.concurrent('a service that runs the image which another builds gets the sam
 
 test.concurrent('the gate pulls a private image with "registries", and a password may hold any letter', async () => {
   await tagImage(images.node, 'local.test/private/node:24');
-  const { env } = await installSlipway('slipway-private-node', ['--node-image', 'local.test/private/node:24']);
-  try {
-    await using shop = preview({}, env);
+  const site = await installOwn('private-node', { flags: ['--node-image', 'local.test/private/node:24'] });
+  onTestFinished(site.remove);
+    await using shop = preview({}, site.env);
     const { server, username, password } = privateRegistry;
     const config = {
       engines: { web: pageEngine('echo hello') },
@@ -39,7 +40,4 @@ test.concurrent('the gate pulls a private image with "registries", and a passwor
     expect(Buffer.from(auths['other.test'].auth, 'base64').toString()).toBe('zoë:café-10€');
     const pods = await objectsIn(environment, 'pods');
     expect(pods.map(({ spec }) => spec.imagePullSecrets)).toEqual(Array(2).fill([{ name: 'slipway-pull' }]));
-  } finally {
-    await slipway(['uninstall', '--force'], { env: { ...env, KUBECONFIG: adminKubeconfig } });
-  }
 });

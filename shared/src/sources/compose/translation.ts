@@ -13,8 +13,6 @@ export interface Translation {
   service: Service;
   /** The file's own, or else the override. */
   image: string;
-  /** Absent where the image could not be read. */
-  facts?: ImageFacts;
   /** Absent for an image that is pulled. */
   build?: Build;
   inspector: ImageInspector;
