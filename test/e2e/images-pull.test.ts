@@ -23,21 +23,21 @@ test.concurrent('the gate pulls a private image with "registries", and a passwor
   await tagImage(images.node, 'local.test/private/node:24');
   const site = await installOwn('private-node', { flags: ['--node-image', 'local.test/private/node:24'] });
   onTestFinished(site.remove);
-    await using shop = preview({}, site.env);
-    const { server, username, password } = privateRegistry;
-    const config = {
-      engines: { web: pageEngine('echo hello') },
-      expose: { web: { port: 'http', access: 'token' } },
-      registries: {
-        [server]: { username, password: '${{ secrets.PASSWORD }}' },
-        'other.test': { username: 'zoë', password: '${{ secrets.OTHER }}' },
-      },
-    };
-    const environment = await shop.up(config, ['--secret', `PASSWORD=${password}`, '--secret', 'OTHER=café-10€']);
-    const secrets = await objectsIn(environment, 'secrets');
-    const { data } = secrets.find(({ metadata }) => metadata.name === 'slipway-pull');
-    const { auths } = JSON.parse(atob(data['.dockerconfigjson']));
-    expect(Buffer.from(auths['other.test'].auth, 'base64').toString()).toBe('zoë:café-10€');
-    const pods = await objectsIn(environment, 'pods');
-    expect(pods.map(({ spec }) => spec.imagePullSecrets)).toEqual(Array(2).fill([{ name: 'slipway-pull' }]));
+  await using shop = preview({}, site.env);
+  const { server, username, password } = privateRegistry;
+  const config = {
+    engines: { web: pageEngine('echo hello') },
+    expose: { web: { port: 'http', access: 'token' } },
+    registries: {
+      [server]: { username, password: '${{ secrets.PASSWORD }}' },
+      'other.test': { username: 'zoë', password: '${{ secrets.OTHER }}' },
+    },
+  };
+  const environment = await shop.up(config, ['--secret', `PASSWORD=${password}`, '--secret', 'OTHER=café-10€']);
+  const secrets = await objectsIn(environment, 'secrets');
+  const { data } = secrets.find(({ metadata }) => metadata.name === 'slipway-pull');
+  const { auths } = JSON.parse(atob(data['.dockerconfigjson']));
+  expect(Buffer.from(auths['other.test'].auth, 'base64').toString()).toBe('zoë:café-10€');
+  const pods = await objectsIn(environment, 'pods');
+  expect(pods.map(({ spec }) => spec.imagePullSecrets)).toEqual(Array(2).fill([{ name: 'slipway-pull' }]));
 });

@@ -44,7 +44,15 @@ export function slipway(args: string[], { env, ...options }: Options = {}) {
     reject: false,
     cwd: scratch,
     ...(options as object),
-    env: { KUBECONFIG: confinedKubeconfig, PATH: toolsPath, GITHUB_TOKEN: '', NO_COLOR: '1', ...mirrorEnv, ...builderEnv, ...env },
+    env: {
+      KUBECONFIG: confinedKubeconfig,
+      PATH: toolsPath,
+      GITHUB_TOKEN: '',
+      NO_COLOR: '1',
+      ...mirrorEnv,
+      ...builderEnv,
+      ...env,
+    },
   });
 }
 

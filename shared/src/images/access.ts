@@ -15,7 +15,8 @@ export function registriesFor(
   { secrets = {}, allowedRemotes }: SpecRequest,
   signal?: AbortSignal,
 ): RegistryClient {
-  const fill = (text: string): string => replaceReferences(text, (name) => secrets[name.replace(/^secrets\./, '')] ?? '');
+  const fill = (text: string): string =>
+    replaceReferences(text, (name) => secrets[name.replace(/^secrets\./, '')] ?? '');
   const logins = Object.entries(registries).map(([host, { username, password }]): [string, RegistryLogin] => [
     host,
     { username: fill(username), password: fill(password) },

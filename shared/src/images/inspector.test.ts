@@ -196,7 +196,9 @@ describe('an image that is yet to be built', () => {
       cmd: [],
       partial: undefined,
     });
-    expect(facts.ports.map(({ port, protocol }) => `${port}/${protocol}`).join()).toBe('9/tcp,3000/tcp,7000/udp,7001/udp');
+    expect(facts.ports.map(({ port, protocol }) => `${port}/${protocol}`).join()).toBe(
+      '9/tcp,3000/tcp,7000/udp,7001/udp',
+    );
   });
 
   test('guesses no path from a variable of a base image that could not be read', async () => {

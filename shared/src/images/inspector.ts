@@ -76,7 +76,9 @@ export class ImageInspector {
     const rows = (file: string): string[][] => (files?.get(file) ?? '').split('\n').map((line) => line.split(':'));
     const account = rows('/etc/passwd').find((row) => row[0] === name || row[2] === name);
     const uid = Number(account?.[2] ?? name);
-    const gid = Number(group ? (rows('/etc/group').find((row) => row[0] === group)?.[2] ?? group) : (account?.[3] ?? 0));
+    const gid = Number(
+      group ? (rows('/etc/group').find((row) => row[0] === group)?.[2] ?? group) : (account?.[3] ?? 0),
+    );
     return Number.isInteger(uid) && Number.isInteger(gid) ? { uid, gid } : undefined;
   }
 

@@ -7,7 +7,9 @@ import { parseImage } from './reference.ts';
 export function overrideKey(overrides: Record<string, unknown>, image: string, workload?: string): string | undefined {
   if (workload && Object.hasOwn(overrides, workload)) return workload;
   const { registry, path } = parseImage(image);
-  const keys = Object.keys(overrides).filter((key) => parseImage(key).registry === registry && parseImage(key).path === path);
+  const keys = Object.keys(overrides).filter(
+    (key) => parseImage(key).registry === registry && parseImage(key).path === path,
+  );
   return (
     keys.find((key) => key === image || (parseImage(key).tag && fullName(key) === fullName(image))) ??
     keys.find((key) => !parseImage(key).tag)

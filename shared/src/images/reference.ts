@@ -24,6 +24,9 @@ export function isSideloaded(registry: string): boolean {
 
 /** The host that a key of Docker's `auths` or of `registries` stands for. Docker Hub goes by several names. */
 export function registryHost(key: string): string {
-  const host = key.replace(/^https?:\/\//, '').split('/')[0]!.toLowerCase();
+  const host = key
+    .replace(/^https?:\/\//, '')
+    .split('/')[0]!
+    .toLowerCase();
   return /^(index|registry-1)\.docker\.io$/.test(host) ? 'docker.io' : host;
 }

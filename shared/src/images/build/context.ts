@@ -18,11 +18,19 @@ export class BuildContext {
     this.folder = folder;
     this.root = root;
     // Docker takes these characters literally, and the library would leave them to a regular expression.
-    const matcher = dockerignore.default({ ignorecase: false }).add(patterns.map((line) => line.replace(/[+(){}|]/g, '\\$&')));
+    const matcher = dockerignore
+      .default({ ignorecase: false })
+      .add(patterns.map((line) => line.replace(/[+(){}|]/g, '\\$&')));
     this.#ignores = patterns.length ? (file) => matcher.ignores(file) : () => false;
     this.#exceptions = patterns
       .filter((line) => line.trim().startsWith('!'))
-      .map((line) => path.posix.join('/', line.trim().slice(1).trim()).slice(1).split(/[*?[\\]/)[0]!);
+      .map(
+        (line) =>
+          path.posix
+            .join('/', line.trim().slice(1).trim())
+            .slice(1)
+            .split(/[*?[\\]/)[0]!,
+      );
   }
 
   /** The main context, or a further one by its name. */
@@ -102,10 +110,15 @@ export class BuildContext {
 
 /** One part of a path, with the wildcards of Go's `filepath.Match`. */
 function globPattern(part: string): RegExp {
-  const literal = (text: string): string => text.replace(/[^\w]/gu, (one) => `\\u{${one.codePointAt(0)!.toString(16)}}`);
+  const literal = (text: string): string =>
+    text.replace(/[^\w]/gu, (one) => `\\u{${one.codePointAt(0)!.toString(16)}}`);
   const source = part.replace(/\\(.)|\[(\^?)((?:\\.|[^\]\\])+)\]|(\*+)|./gsu, (token, escaped, not, set, stars) => {
     if (stars) return '.*';
-    if (set) return `[${not}${(set as string).split('-').map((end) => literal(end.replace(/\\(.)/g, '$1'))).join('-')}]`;
+    if (set)
+      return `[${not}${(set as string)
+        .split('-')
+        .map((end) => literal(end.replace(/\\(.)/g, '$1')))
+        .join('-')}]`;
     return token === '?' ? '.' : literal((escaped as string | undefined) ?? token);
   });
   try {

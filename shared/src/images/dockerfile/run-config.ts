@@ -126,7 +126,8 @@ function splitAssignment(text: string): [string, string] {
 }
 
 function portsOf(written: string): ImageFacts['ports'] {
-  const [, first, last = first, protocol = 'tcp'] = /^(\d+)(?:-(\d+))?(?:\/(tcp|udp))?$/.exec(written.toLowerCase()) ?? [];
+  const [, first, last = first, protocol = 'tcp'] =
+    /^(\d+)(?:-(\d+))?(?:\/(tcp|udp))?$/.exec(written.toLowerCase()) ?? [];
   if (!first || Number(first) < 1 || Number(last) > 65_535) return [];
   const length = Math.min(Number(last) - Number(first) + 1, MAX_PORTS_IN_RANGE);
   return Array.from({ length }, (_, index) => ({ port: Number(first) + index, protocol: protocol as 'tcp' | 'udp' }));

@@ -57,7 +57,9 @@ export async function dockerLogin(registry: string): Promise<RegistryLogin | und
 
   const { auth, username, password, identitytoken } = entryOf(auths) ?? {};
   if (identitytoken) return { username: IDENTITY_TOKEN, password: identitytoken };
-  const [name = '', ...rest] = Buffer.from(auth ?? '', 'base64').toString().split(':');
+  const [name = '', ...rest] = Buffer.from(auth ?? '', 'base64')
+    .toString()
+    .split(':');
   if (rest.length) return { username: name, password: rest.join(':') };
   return username && password ? { username, password } : undefined;
 }
@@ -65,7 +67,7 @@ export async function dockerLogin(registry: string): Promise<RegistryLogin | und
 function askHelper(helper: string, key: string): Promise<RegistryLogin | undefined> {
   const program = `docker-credential-${helper}`;
   return new Promise((resolve, reject) => {
-    const child = execFile(program, ['get'], { timeout: HELPER_TIMEOUT }, (error, stdout) => {
+    const child = execFile(program, ['get'], { env: process.env, timeout: HELPER_TIMEOUT }, (error, stdout) => {
       if (error && /credentials not found/i.test(stdout)) return resolve(undefined);
       if (error) return reject(new RegistryError(`Docker's helper ${program} failed: ${messageOf(error).trim()}`));
       try {

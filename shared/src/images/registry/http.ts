@@ -74,7 +74,10 @@ function sendOnce(url: URL, { method = 'GET', headers, body, signal }: HttpReque
     request.setTimeout(body ? 6 * SILENCE_TIMEOUT : SILENCE_TIMEOUT, giveUp);
     request.on('response', (response) => resolve(response as HttpResponse)).on('error', reject);
     if (typeof body !== 'function') request.end(body);
-    else body().on('error', (error) => request.destroy(error)).pipe(request);
+    else
+      body()
+        .on('error', (error) => request.destroy(error))
+        .pipe(request);
   });
 }
 
@@ -107,6 +110,9 @@ export async function refusalOf(response: HttpResponse, host: string): Promise<R
   const said = await readBody(response)
     .then((body) => (JSON.parse(body.toString()) as { errors: { message: string }[] }).errors[0]!.message)
     .catch(() => response.statusMessage);
-  const words = String(said).replace(/\p{C}+/gu, ' ').slice(0, 200).replace(/\.$/, '');
+  const words = String(said)
+    .replace(/\p{C}+/gu, ' ')
+    .slice(0, 200)
+    .replace(/\.$/, '');
   return new RegistryError(`${host} answered ${response.statusCode}: ${words}.`, response.statusCode);
 }

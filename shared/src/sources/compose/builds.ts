@@ -44,7 +44,9 @@ export async function buildOf(name: string, surroundings: BuildSurroundings, tra
     new InputError({ ...origin, message: `services.${name}.build ${message}.` });
   if (trail.includes(name)) throw refusal(`needs its own result: ${[...trail, name].join(' → ')}`);
   if (written.privileged || written.entitlements?.length)
-    throw refusal('asks for privileges on the builder, which unmerged code does not get. Build it in a step of your own, and pass the result in "images"');
+    throw refusal(
+      'asks for privileges on the builder, which unmerged code does not get. Build it in a step of your own, and pass the result in "images"',
+    );
   if (written.network === 'host') note(`${name}: it is built on the builder's usual network, not on the host's.`);
 
   const { context = '.', dockerfile = 'Dockerfile', additional_contexts: further = {} } = written;
@@ -80,7 +82,8 @@ export async function buildOf(name: string, surroundings: BuildSurroundings, tra
   );
   for (const image of named ?? []) {
     const isStage = new RegExp(`\\sas\\s+${image.replace(/\W/g, '\\$&')}\\s`, 'i').test(recipe!.text);
-    const makesImage = (other: string): boolean => other !== name && namesOf(project.services[other]!).includes(fullName(image));
+    const makesImage = (other: string): boolean =>
+      other !== name && namesOf(project.services[other]!).includes(fullName(image));
     const other = !isStage && !Object.hasOwn(further, image) && Object.keys(project.services).find(makesImage);
     if (other) bases[image.replace(/:latest$/, '')] = await buildOf(other, surroundings, [...trail, name]);
   }

@@ -122,7 +122,9 @@ describe('a service that is built', () => {
   });
 
   test('shows the workflow lines to add when there is none', async () => {
-    await expect(project(services, { 'app/Dockerfile': 'FROM scratch' })).rejects.toThrow(/docker\/build-push-action.*context: app.*images: \|\n +my_web=/s);
+    await expect(project(services, { 'app/Dockerfile': 'FROM scratch' })).rejects.toThrow(
+      /docker\/build-push-action.*context: app.*images: \|\n +my_web=/s,
+    );
   });
 });
 

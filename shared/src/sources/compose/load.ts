@@ -66,7 +66,20 @@ export async function addCompose(
     const note = (message: string): void => void notes.push(`${each}: ${message}`);
     const refuse = (key: string, message: string): void =>
       void problems.push(...refusal({ name: each, service }, key, message).problems);
-    const translation = { name: each, service, image, build, facts, inspector, project, owner, values, checkout, note, refuse };
+    const translation = {
+      name: each,
+      service,
+      image,
+      build,
+      facts,
+      inspector,
+      project,
+      owner,
+      values,
+      checkout,
+      note,
+      refuse,
+    };
     const engine = engineName(each);
     if (!image && !service.build) throw refusal(translation, '', 'has neither "image" nor "build"');
     if (Object.hasOwn(engines, engine) || translations.has(engine))
