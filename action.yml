@@ -20,7 +20,7 @@ inputs:
   oidc-audience:
     description: "Sign in to the cluster with GitHub's OIDC token for this audience. The job needs `id-token: write`."
   system-namespace:
-    description: The namespace that Slipway was installed into, if not `slipway-system`.
+    description: Where Slipway is installed. A kubeconfig from `slipway kubeconfig` says so itself; for any other, the default is `slipway-system`.
   vars:
     description: Values for the config's `vars`, as lines of `NAME=value` or a JSON object.
   secrets:

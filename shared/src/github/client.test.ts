@@ -22,8 +22,8 @@ test("GitHub is reached through the runner's proxy", async () => {
     proxy.close();
     await github.close();
   });
-  stubEnv({ http_proxy: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}` });
-  stubEnv({ no_proxy: '' });
+  stubEnv({ HTTP_PROXY: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}` });
+  stubEnv({ NO_PROXY: '', no_proxy: '' });
 
   const repository = await openRepository({ token: tokens.workflow, apiUrl: `${github.apiUrl}/` }, 'acme/shop');
   expect(await readPullRequest(repository, 1)).toMatchObject({ isClosed: false });

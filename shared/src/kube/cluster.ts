@@ -1,5 +1,6 @@
 import { InputError } from '../model/errors.ts';
 import { KubeClient } from './client.ts';
+import { issuingInstallation } from './issued-kubeconfig.ts';
 import type { SessionOptions } from './session.ts';
 import { Transport } from './transport.ts';
 import { Masker } from '../model/masker.ts';
@@ -7,7 +8,7 @@ import { Masker } from '../model/masker.ts';
 export const DEFAULT_SYSTEM_NAMESPACE = 'slipway-system';
 
 export interface ConnectOptions extends SessionOptions {
-  /** Where the installation's settings are. Default: `SLIPWAY_SYSTEM_NAMESPACE`, or else `slipway-system`. */
+  /** Where the installation's settings are. Default: `SLIPWAY_SYSTEM_NAMESPACE`, or the one that issued the kubeconfig. */
   systemNamespace?: string;
 }
 
@@ -20,9 +21,9 @@ export interface Cluster {
   close(): Promise<void>;
 }
 
-/** Reads no file and opens no connection until the first request. */
+/** Opens no connection, and reports no trouble with the kubeconfig, until the first request. */
 export function connect(options: ConnectOptions = {}): Cluster {
-  const systemNamespace = options.systemNamespace || process.env.SLIPWAY_SYSTEM_NAMESPACE || DEFAULT_SYSTEM_NAMESPACE;
+  const systemNamespace = options.systemNamespace || process.env.SLIPWAY_SYSTEM_NAMESPACE || issuingInstallation(options) || DEFAULT_SYSTEM_NAMESPACE;
   if (!/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(systemNamespace)) {
     throw new InputError(`${JSON.stringify(systemNamespace)} is not a valid name for the system namespace.`);
   }

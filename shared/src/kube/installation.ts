@@ -10,6 +10,11 @@ export function deployerName(systemNamespace: string): string {
   return `system:serviceaccount:${systemNamespace}:${DEPLOYER}`;
 }
 
+/** The reverse of `deployerName`. */
+export function systemNamespaceOf(userName: string): string | undefined {
+  return new RegExp(`^${deployerName('([-a-z0-9]+)')}$`).exec(userName)?.[1];
+}
+
 /** For what lies outside the system namespace, where several installations meet. */
 export function sharedName(systemNamespace: string, part: string): string {
   return `slipway.${systemNamespace}.${part}`;

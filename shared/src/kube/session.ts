@@ -1,8 +1,9 @@
 import type { RequestOptions } from 'node:https';
 import type { KubeConfig } from '@kubernetes/client-node';
-import { getProxyForUrl } from 'proxy-from-env';
 import { messageOf, SlipwayError } from '../model/errors.ts';
+import { Authenticator } from './authenticator.ts';
 import { Connections } from './connections.ts';
+import { proxyFor } from './http-proxy.ts';
 import { type KubeconfigOptions, loadKubeconfig } from './kubeconfig.ts';
 
 export interface SessionOptions extends KubeconfigOptions {
@@ -21,17 +22,18 @@ export interface Session {
 /** kubectl never sends such traffic through `HTTPS_PROXY`. */
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
-export async function openSession(options: SessionOptions): Promise<Session> {
+export async function openSession(options: SessionOptions, signal?: AbortSignal): Promise<Session> {
   const config = loadKubeconfig(options);
   const cluster = config.getCurrentCluster()!;
   const resolved: RequestOptions = {};
   try {
     const server = new URL(cluster.server);
     // The library knows only the kubeconfig's own proxy, and takes plain HTTP, as to `kubectl proxy`, only unverified.
-    const proxyUrl = cluster.proxyUrl || (LOOPBACK.test(server.hostname) ? undefined : getProxyForUrl(server.href));
+    const proxyUrl = cluster.proxyUrl || (LOOPBACK.test(server.hostname) ? undefined : proxyFor(server));
     Object.assign(cluster, { proxyUrl, skipTLSVerify: cluster.skipTLSVerify || server.protocol === 'http:' });
     const user = config.getCurrentUser();
     if (options.token && user) Object.assign(user, { token: await options.token() });
+    config.addAuthenticator(new Authenticator(cluster, signal));
     await config.applyToHTTPSOptions(resolved);
     const headers = {
       'user-agent': 'slipway',

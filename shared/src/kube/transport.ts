@@ -20,6 +20,7 @@ export interface Call {
 /** How long a failing request is tried again: briefly for a cluster that never answered, else past a restart. */
 const PATIENCE = { firstContact: 2_000, known: 45_000 };
 const REPLY_TIMEOUT = 35_000;
+const RESTART_GRACE = 15_000;
 
 /**
  * Carries requests to one API server. Repeating a request is safe because every write that Slipway makes has a fixed
@@ -30,7 +31,7 @@ export class Transport {
   #session?: Promise<Session>;
   #hasAnswered = false;
   #rightsDue = 0;
-  #isClosed = false;
+  readonly #closing = new AbortController();
 
   constructor(options: SessionOptions) {
     this.#options = options;
@@ -51,16 +52,16 @@ export class Transport {
 
   /** A new binding takes a moment to reach each API server's authoriser: until then a refusal is worth a retry. */
   expectRights(): void {
-    this.#rightsDue = Date.now() + 3_000;
+    this.#rightsDue = Math.max(this.#rightsDue, Date.now() + 3_000);
   }
 
   async close(): Promise<void> {
-    this.#isClosed = true;
+    this.#closing.abort();
     await this.#session?.then((session) => session.connections.destroy()).catch(() => {});
   }
 
   #current(): Promise<Session> {
-    return (this.#session ??= openSession(this.#options).catch((error: unknown) => {
+    return (this.#session ??= openSession(this.#options, this.#closing.signal).catch((error: unknown) => {
       this.#session = undefined;
       throw error;
     }));
@@ -69,9 +70,9 @@ export class Transport {
   #retrying<T>(call: Call, isLasting: boolean, read: (body: Readable) => Promise<T>): Promise<T> {
     let refusals = 0;
     const attempt = async (): Promise<T> => {
-      if (this.#isClosed) throw new UnreachableError('The connection to the cluster is closed.');
+      if (this.#closing.signal.aborted) throw new UnreachableError('The connection to the cluster is closed.');
       const opening = this.#current();
-      const session = await opening;
+      const session = await unlessAborted(opening, call.signal);
       return this.#send(session, call, isLasting, read).catch((error: unknown) => {
         // Of many requests refused at once, only the first renews the credentials.
         if (hasCode(error, 401) && this.#session === opening) {
@@ -89,7 +90,9 @@ export class Transport {
       maxRetryTime: this.#hasAnswered ? PATIENCE.known : PATIENCE.firstContact,
       signal: call.signal,
       shouldRetry: async ({ error }) => {
-        if (this.#isClosed) return false;
+        if (this.#closing.signal.aborted) return false;
+        // An API server that has just started refuses everything until it has read the roles and bindings.
+        if (this.#hasAnswered && isConnectionRefused(error)) this.#rightsDue = Date.now() + RESTART_GRACE;
         if (hasCode(error, 401)) return ++refusals === 1;
         if (hasCode(error, 403) && /cannot \w+ resource/.test(error.message)) return Date.now() < this.#rightsDue;
         // Until late 2025, admission policies looked a new namespace up in a cache only.
@@ -153,6 +156,19 @@ export class Transport {
       clearTimeout(timer);
     }
   }
+}
+
+/** A credential plugin can wait for its user for ever, and a request's deadline must still hold. */
+function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal?.reason);
+    signal?.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
+  });
+}
+
+function isConnectionRefused({ cause }: Error): boolean {
+  return (cause as NodeJS.ErrnoException | undefined)?.code === 'ECONNREFUSED';
 }
 
 /** The API server's own answer for a missing namespace has the plural, "namespaces". */
