@@ -27,7 +27,10 @@ export function clusterCommand(name: string): Command {
     .optionsGroup('Cluster:')
     .option('--context <name>', "the kubeconfig's context to use")
     .option('--kubeconfig <file>', 'default: $KUBECONFIG, or ~/.kube/config')
-    .option('--system-namespace <name>', 'where Slipway is installed (default: where the kubeconfig was issued, or slipway-system)')
+    .option(
+      '--system-namespace <name>',
+      'where Slipway is installed (default: where the kubeconfig was issued, or slipway-system)',
+    )
     .optionsGroup('Options:');
 }
 

@@ -1,12 +1,14 @@
 import { InputError, type Problem } from '../model/errors.ts';
 import type { Target } from '../kube/names.ts';
 import type { ConfigDocument } from './document.ts';
-import { problemAt, suggest } from './problems.ts';
+import { MAX_PROBLEMS, problemAt, suggest } from './problems.ts';
 import { reference, referencesIn } from './references.ts';
 import type { SpecRequest } from './spec.ts';
 
 const EXPRESSION = /\$(\$?)\{\{([^{}]*)(\}\})?/g;
 const GENERATED = /^generated\.[-\w]+$/;
+const SUPPLIED = /^(vars|secrets)\.[^\s|'"]+$/;
+const LITERAL = /^('[^']*'|-?\d+(\.\d+)?|true|false)$/;
 const ENDPOINT = /^expose\.[-\w]+\.(url|host|port)$/;
 
 /** The places whose text is resolved late enough for a secret or a URL, and can keep a secret out of sight. */
@@ -54,14 +56,21 @@ export function scopeOf(
 export function evaluate({ value, where }: ConfigDocument, scope: Scope): unknown {
   const problems: Problem[] = [];
   const fill = (text: string, path: PropertyKey[]): string => {
-    const refuse = (message: string): string => (problems.push(problemAt(where, path, message)), '');
+    const refuse = (message: string): string => {
+      problems.push(problemAt(where, path, message));
+      if (problems.length === MAX_PROBLEMS) throw new InputError(problems);
+      return '';
+    };
     if (text.includes('\0')) return refuse('holds a NUL character');
     const filled = text.replace(EXPRESSION, (whole, escape: string, body: string, end?: string) => {
       if (escape) return whole.slice(1);
       if (!end) return refuse('has a ${{ without its }}. Write $${{ for the characters themselves');
-      const terms = body.split('||').map((term) => term.trim());
+      const terms = termsOf(body);
+      // Every term is checked, used or not, or a default would hide a misspelt name.
+      const unknown = terms.find((term) => !isKnown(term, scope));
+      if (unknown !== undefined) return refuse(explainUnknown(unknown, scope));
       const found = terms.map((term) => lookUp(term, scope));
-      return found.find(Boolean) ?? found.at(-1) ?? refuse(explain(terms[0]!, scope));
+      return found.find(Boolean) ?? found.at(-1) ?? refuse(explainMissing(terms[0]!, scope));
     });
     const [late] = referencesIn(filled);
     if (late && !TAKES_REFERENCES.some((place) => place.test(path.join('\0')))) {
@@ -83,7 +92,7 @@ export function evaluate({ value, where }: ConfigDocument, scope: Scope): unknow
     return Object.fromEntries(entries);
   };
   const result = walk(value ?? {}, []);
-  if (problems.length) throw new InputError(problems.slice(0, 20));
+  if (problems.length) throw new InputError(problems);
   return result;
 }
 
@@ -96,19 +105,50 @@ function emptyValue(parent: PropertyKey[]): unknown {
   return isTextMap ? '' : undefined;
 }
 
+/** The terms of all the expressions in a text. */
+export function termsIn(text: string): string[] {
+  return [...text.matchAll(EXPRESSION)].flatMap(([, escape, body]) => (escape ? [] : termsOf(body!)));
+}
+
+/** Splits `a || b || 'text'` at each `||` that is outside quotes. */
+function termsOf(body: string): string[] {
+  const terms = [''];
+  for (const piece of body.split(/('[^']*'|\|\|)/)) {
+    if (piece === '||') terms.push('');
+    else terms[terms.length - 1] += piece;
+  }
+  return terms.map((term) => term.trim());
+}
+
+function isKnown(term: string, scope: Scope): boolean {
+  return scope.has(term) || [LITERAL, SUPPLIED, GENERATED, ENDPOINT].some((form) => form.test(term));
+}
+
 function lookUp(term: string, scope: Scope): string | undefined {
-  if (/^'[^']*'$/.test(term)) return term.slice(1, -1);
+  if (LITERAL.test(term)) return term.replaceAll("'", '');
   return GENERATED.test(term) || ENDPOINT.test(term) ? reference(term) : scope.get(term);
 }
 
-function explain(term: string, scope: Scope): string {
+function explainMissing(term: string, scope: Scope): string {
   const [group = '', key = ''] = term.split('.');
   const fallback = `or give a default: \${{ ${term} || 'TEXT' }}`;
   if (group === 'secrets')
     return `uses ${term}, which is ${scope.has(term) ? 'empty' : 'not supplied'}. Pass it in the Action's "secrets" input or with --secret ${key}, ${fallback}`;
   if (group === 'vars')
     return `uses ${term}, which has no value. Pass it in the Action's "vars" input or with --var ${key}=VALUE, ${fallback}`;
-  if (scope.has(term))
-    return `uses ${term}, which this run doesn't know. Pass it (--pr, --sha, --branch, --title), ${fallback}`;
-  return `uses ${JSON.stringify(term)}, which is not a known value.${suggest(term, [...scope.keys(), 'generated.NAME', 'expose.NAME.url'])}`;
+  return `uses ${term}, which this run doesn't know. Pass it (--pr, --sha, --branch, --title), ${fallback}`;
+}
+
+function explainUnknown(term: string, scope: Scope): string {
+  const problem = `uses ${JSON.stringify(term)}, which is not a known value.`;
+  if (!/^[a-z]+\.[-\w.]+$/i.test(term))
+    return `${problem} Put text in single quotes, as in \${{ vars.tag || 'latest' }}`;
+  const key = term.split('.')[1];
+  const forms = [
+    `vars.${key}`,
+    `secrets.${key}`,
+    `generated.${key}`,
+    ...['url', 'host', 'port'].map((part) => `expose.${key}.${part}`),
+  ];
+  return problem + suggest(term, [...new Set([...scope.keys(), ...forms])]);
 }

@@ -2,7 +2,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import type * as z from 'zod';
 import { InputError, type Problem, type SourcePosition } from '../model/errors.ts';
 
-const MAX_PROBLEMS = 20;
+export const MAX_PROBLEMS = 20;
 const NOUNS: Record<string, string> = {
   object: 'a map of keys',
   record: 'a map of keys',
@@ -33,7 +33,10 @@ export function problemAt(where: Where, path: PropertyKey[], message: string): P
 export function validate<T extends z.ZodType>(schema: T, value: unknown, where: Where): z.output<T> {
   const result = schema.safeParse(value, { error: phrase });
   if (result.success) return result.data;
-  const findings = result.error.issues.flatMap((issue) => findingsOf(issue, [])).slice(0, MAX_PROBLEMS);
+  const findings = result.error.issues
+    .slice(0, MAX_PROBLEMS)
+    .flatMap((issue) => findingsOf(issue, []))
+    .slice(0, MAX_PROBLEMS);
   const isAbsent = (path: PropertyKey[]): boolean =>
     path.reduce<unknown>((node, step) => (node as Record<PropertyKey, unknown> | undefined)?.[step], value) ===
     undefined;
@@ -55,7 +58,7 @@ function phrase(issue: z.core.$ZodRawIssue): string | undefined {
 function findingsOf(issue: z.core.$ZodIssue, parent: PropertyKey[]): Finding[] {
   const path = [...parent, ...issue.path];
   if (issue.code === 'unrecognized_keys') {
-    return issue.keys.map((key) => ({
+    return issue.keys.slice(0, MAX_PROBLEMS).map((key) => ({
       path: [...path, key],
       message: `is not a known key.${suggest(key, issue.message.split(' '))}`,
     }));

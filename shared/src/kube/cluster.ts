@@ -23,7 +23,11 @@ export interface Cluster {
 
 /** Opens no connection, and reports no trouble with the kubeconfig, until the first request. */
 export function connect(options: ConnectOptions = {}): Cluster {
-  const systemNamespace = options.systemNamespace || process.env.SLIPWAY_SYSTEM_NAMESPACE || issuingInstallation(options) || DEFAULT_SYSTEM_NAMESPACE;
+  const systemNamespace =
+    options.systemNamespace ||
+    process.env.SLIPWAY_SYSTEM_NAMESPACE ||
+    issuingInstallation(options) ||
+    DEFAULT_SYSTEM_NAMESPACE;
   if (!/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(systemNamespace)) {
     throw new InputError(`${JSON.stringify(systemNamespace)} is not a valid name for the system namespace.`);
   }

@@ -69,7 +69,9 @@ export function loadKubeconfig(options: KubeconfigOptions): KubeConfig {
 
 function read({ kubeconfig, kubeconfigFile }: KubeconfigOptions): KubeConfig {
   const config = new KubeConfig();
-  const named = kubeconfigFile ? [kubeconfigFile] : (process.env.KUBECONFIG ?? '').split(path.delimiter).filter(Boolean);
+  const named = kubeconfigFile
+    ? [kubeconfigFile]
+    : (process.env.KUBECONFIG ?? '').split(path.delimiter).filter(Boolean);
   const files = (named.length ? named : [path.join(homedir(), '.kube', 'config')]).filter((file) => existsSync(file));
   try {
     if (kubeconfig) add(config, kubeconfig, process.cwd());

@@ -7,6 +7,7 @@ import { type Config, configSchema } from '../config/config.ts';
 import { type ConfigDocument, readDocument } from '../config/document.ts';
 import type { Engine, EngineConfig, Mount } from '../config/engine.ts';
 import { evaluate, scopeOf } from '../config/expressions.ts';
+import { refuseMisspeltNames } from '../config/misspellings.ts';
 import { readMount } from '../config/mounts.ts';
 import { validate } from '../config/problems.ts';
 import type { Spec, SpecRequest } from '../config/spec.ts';
@@ -76,6 +77,7 @@ export function readConfig(document: ConfigDocument, request: SpecRequest, targe
   const written = { vars: (value as { vars?: unknown } | null)?.vars ?? null };
   const defaults = evaluate({ where, value: written }, scopeOf(request, target));
   const vars = { ...validate(z.object({ vars: configSchema.shape.vars }), defaults, where).vars, ...request.vars };
+  refuseMisspeltNames(document, request);
   return { ...validate(configSchema, evaluate(document, scopeOf({ ...request, vars }, target)), where), vars };
 }
 
