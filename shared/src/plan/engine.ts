@@ -136,7 +136,7 @@ export function planEngine(name: string, spec: Spec, context: PlanContext): Kube
   };
 
   const annotations = {
-    [ANNOTATION.readyWithin]: String(parseDuration((engine.ready && engine.ready.within) || '2m', 'ready.within')),
+    ...(engine.ready && engine.ready.within && { [ANNOTATION.readyWithin]: String(parseDuration(engine.ready.within, 'ready.within')) }),
     ...(engine.rebuilt !== undefined && { [ANNOTATION.rebuilt]: String(engine.rebuilt) }),
   };
   const labels = { [LABEL.engine]: name, ...(storage.isShared && { [SHARES_VOLUME]: 'true' }) };

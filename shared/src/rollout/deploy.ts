@@ -50,7 +50,7 @@ export async function rollOutDeploy(deploy: Deploy): Promise<Record<string, Endp
     unchanged: new Set(decision.unchanged),
     groundwork: decision.isNoOp ? undefined : deploy.stateSaved,
     isEmpty: locked.isEmpty,
-    exposure: settings.exposure,
+    settings,
     previous: locked.state.good,
     informer: deploy.informer,
     jobsAreDone: deploy.jobsAreDone,

@@ -45,6 +45,10 @@ export class Informer extends EventEmitter<{ change: [] }> {
     return this.#objects.get(key);
   }
 
+  pods(): Pod[] {
+    return [...this.#podsByEngine.values()].flatMap((pods) => [...pods.values()]);
+  }
+
   podsOf({ metadata }: KubeObject): Pod[] {
     return [...(this.#podsByEngine.get(metadata.name)?.values() ?? [])].filter(
       (pod) => !this.#forgotten.has(pod.metadata.uid),

@@ -3,8 +3,9 @@ import { DiagnosedError } from '../model/errors.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { type KubeObject, keyOf } from '../kube/object.ts';
 import { diagnose } from './diagnose.ts';
-import { Judge } from './judge.ts';
-import { type Pod, readySince, statusesOf, timeOf } from '../kube/pods.ts';
+import { isNodeComing } from './autoscaling.ts';
+import { FailurePolicy, slowPeerOf, type WorkloadProgress } from './failure-policy.ts';
+import { isLeaving, type Pod, readySince, statusesOf, timeOf } from '../kube/pods.ts';
 import type { Informer } from './informer.ts';
 import { type Symptom, symptomOf } from './symptoms.ts';
 import { assess, isReconciled } from './workload-state.ts';
@@ -14,17 +15,20 @@ const UNCHECKED_STAY = 2_000;
 /** Only for the deadlines above and in symptoms: every change in the cluster comes by a watch. */
 const TICK = 250;
 
-interface Tracked {
-  /** As planned, and later as applied. */
-  workload: KubeObject;
+interface Tracked extends WorkloadProgress {
   isApplied: boolean;
   isNew: boolean;
   isSkipped?: boolean;
   state?: EngineState;
   detail?: string;
-  symptom?: Symptom;
-  /** When it became ready or complete, by the cluster's clock. */
-  doneAt: number;
+  /** Its latest crash, which says more than that it is running again. */
+  lastCrash?: Symptom;
+}
+
+interface ReadinessOptions {
+  /** Whether the cluster adds nodes on demand. */
+  isAutoscaled: boolean;
+  onProgress: OnProgress;
 }
 
 const isDone = ({ state }: Tracked): boolean =>
@@ -32,33 +36,36 @@ const isDone = ({ state }: Tracked): boolean =>
 
 /** Follows a rollout's workloads until all are ready at once, or one of them can't be. */
 export class Readiness {
+  readonly #client: KubeClient;
   readonly #informer: Informer;
-  readonly #judge: Judge;
+  readonly #policy: FailurePolicy;
   readonly #onProgress: OnProgress;
   readonly #tracked: Map<string, Tracked>;
   readonly #seenReady = new Map<string, number>();
   readonly #waiters = new Set<() => void>();
+  #isFailing = false;
   #fail: (error: unknown) => void = () => {};
   /** Rejects with the cause of the first failure that can't heal, or when the client's signal aborts. */
   readonly failure = new Promise<never>((_, reject) => (this.#fail = reject));
 
-  constructor(client: KubeClient, informer: Informer, workloads: KubeObject[], onProgress: OnProgress) {
+  constructor(client: KubeClient, informer: Informer, workloads: KubeObject[], { isAutoscaled, onProgress }: ReadinessOptions) {
+    this.#client = client;
     this.#informer = informer;
-    this.#judge = new Judge(client, informer);
+    this.#policy = new FailurePolicy(isAutoscaled);
     this.#onProgress = onProgress;
     this.#tracked = new Map(
-      workloads.map((workload) => [keyOf(workload), { workload, isApplied: false, isNew: true, doneAt: 0 }]),
+      workloads.map((workload) => [keyOf(workload), { workload, isApplied: false, isStarting: false, isNew: true, doneAt: 0 }]),
     );
 
     let pending: NodeJS.Immediate | undefined;
-    const look = (): void => {
+    const evaluateSoon = (): void => {
       pending ??= setImmediate(() => {
         pending = undefined;
-        if (!client.signal?.aborted) this.#look();
+        if (!client.signal?.aborted) this.#evaluate();
       });
     };
-    const timer = setInterval(look, TICK);
-    void informer.on('change', look).failure.then(this.#fail);
+    const timer = setInterval(evaluateSoon, TICK);
+    void informer.on('change', evaluateSoon).failure.then(this.#fail);
     const stop = (): void => (clearInterval(timer), this.#fail(client.signal?.reason));
     if (client.signal?.aborted) stop();
     client.signal?.addEventListener('abort', stop);
@@ -86,8 +93,11 @@ export class Readiness {
   }
 
   async explainTimeout(client: KubeClient): Promise<DiagnosedError> {
-    const pending = [...this.#tracked.values()].filter((tracked) => !isDone(tracked));
-    const culprit = pending.find(({ symptom }) => symptom) ?? pending.find(({ isApplied }) => isApplied);
+    const starting = [...this.#tracked.values()].filter(({ isStarting }) => isStarting);
+    const crashed = starting.find(({ lastCrash }) => lastCrash);
+    const steady = starting.filter(({ lastCrash }) => !lastCrash);
+    const slow = crashed && slowPeerOf(crashed, [crashed, ...steady]);
+    const culprit = slow ?? crashed ?? starting.find(({ symptom }) => symptom) ?? starting[0];
     if (!culprit)
       return new DiagnosedError({
         cause: 'cluster',
@@ -95,7 +105,7 @@ export class Readiness {
       });
     const { workload, detail = 'waiting for a pod' } = culprit;
     const [pod] = assess(workload, this.#informer.podsOf(workload)).current;
-    const symptom = culprit.symptom ?? {
+    const symptom = culprit.lastCrash ?? culprit.symptom ?? {
       cause: 'not-ready',
       summary: `${workload.metadata.name} is still ${detail}.`,
       advice: 'If it only needs longer, raise the timeout.',
@@ -103,9 +113,9 @@ export class Readiness {
       pod,
       container: pod && statusesOf(pod).find(({ state }) => state?.running),
     };
-    return new DiagnosedError(
-      await diagnose(client, workload, { ...symptom, summary: `The time ran out. ${symptom.summary}` }),
-    );
+    const effect = slow ? ` ${crashed.lastCrash!.summary} It may be waiting for ${workload.metadata.name}.` : '';
+    const summary = `The time ran out. ${symptom.summary}${effect}`;
+    return new DiagnosedError(await diagnose(client, workload, { ...symptom, summary }));
   }
 
   #when(condition: () => boolean): Promise<void> {
@@ -116,34 +126,38 @@ export class Readiness {
     });
   }
 
-  #look(): void {
+  #evaluate(): void {
     const all = [...this.#tracked.values()];
     const warnings = this.#informer.warnings();
-    for (const tracked of all) {
-      const [state, detail] = this.#update(tracked, warnings);
+    const states = all.map((tracked) => this.#update(tracked, warnings));
+    for (const [index, tracked] of all.entries()) tracked.isStarting = states[index]![0] === 'starting';
+    for (const [index, tracked] of all.entries()) {
+      const [state, own] = states[index]!;
+      const peer = tracked.symptom?.crash && slowPeerOf(tracked, all);
+      const detail = peer ? `${own}, waiting for ${peer.workload.metadata.name}` : own;
       if (state !== tracked.state || detail !== tracked.detail)
         this.#onProgress({ type: 'engine', engine: tracked.workload.metadata.name, state, detail });
       Object.assign(tracked, { state, detail });
     }
     for (const check of this.#waiters) check();
 
-    const isSettling = all.some((other) => other.isApplied && !isDone(other) && !other.symptom?.crash);
-    const settledAt = Math.max(0, ...all.map(({ doneAt }) => doneAt));
-    // When several crash, the one that the others rely on is the likelier cause.
-    const sick = all.filter(({ symptom }) => symptom).sort((a, b) => reliance(b.workload) - reliance(a.workload));
-    const firstCrash = sick.find(({ symptom }) => symptom?.crash);
-    for (const tracked of sick.filter((each) => !each.symptom?.crash || each === firstCrash)) {
-      this.#judge.verdict(tracked.workload, tracked.symptom!, { isSettling, settledAt }).then((diagnosis) => {
-        if (!diagnosis) return;
-        this.#onProgress({
-          type: 'engine',
-          engine: tracked.workload.metadata.name,
-          state: 'failed',
-          detail: tracked.detail,
-        });
-        this.#fail(new DiagnosedError(diagnosis));
-      }, this.#fail);
+    if (this.#isFailing) return;
+    const { failed, replace } = this.#policy.decide(all, this.#informer.pods().some(isLeaving), Date.now());
+    if (failed) this.#giveUp(failed).catch(this.#fail);
+    else this.#informer.evict(replace).catch(this.#fail);
+  }
+
+  async #giveUp({ workload, symptom, detail }: Tracked): Promise<void> {
+    const { name, namespace } = workload.metadata;
+    this.#isFailing = true;
+    if (symptom!.cause === 'unschedulable' && (await isNodeComing(this.#client, namespace!))) {
+      this.#policy.expectsNodes = true;
+      this.#isFailing = false;
+      return;
     }
+    const diagnosis = await diagnose(this.#client, workload, symptom!);
+    this.#onProgress({ type: 'engine', engine: name, state: 'failed', detail });
+    this.#fail(new DiagnosedError(diagnosis));
   }
 
   #update(tracked: Tracked, warnings: ReturnType<Informer['warnings']>): [EngineState, string?] {
@@ -155,16 +169,18 @@ export class Readiness {
       seen && seen.metadata.uid === uid && (seen.metadata.generation ?? 0) >= generation ? seen : tracked.workload;
     const { state, detail, current } = assess(workload, this.#informer.podsOf(workload));
     tracked.symptom = state === 'starting' ? symptomOf(workload, current, warnings) : undefined;
+    if (tracked.symptom?.crash) tracked.lastCrash = tracked.symptom;
     // After an edit by hand, the wrong pods bear the right template's hash: only the controller can tell them apart.
     const isTrusted = tracked.isNew || isReconciled(workload);
     if (state === 'ready' && !(current.every((pod) => this.#hasStayedUp(pod)) && isTrusted))
       return ['starting', 'running'];
-    if (state !== 'starting') tracked.doneAt = Math.max(0, ...current.map(doneAt));
+    if (state !== 'starting') Object.assign(tracked, { doneAt: Math.max(0, ...current.map(doneAt)), lastCrash: undefined });
     return [state, detail];
   }
 
   #hasStayedUp(pod: Pod): boolean {
-    if (pod.spec?.containers[0]?.readinessProbe) return true;
+    const [main] = pod.spec!.containers;
+    if (main?.readinessProbe || main?.startupProbe) return true;
     const key = [pod.metadata.uid, ...statusesOf(pod).map(({ restartCount }) => restartCount)].join(' ');
     if (!this.#seenReady.has(key)) this.#seenReady.set(key, Date.now());
     const startedAt = Math.max(...statusesOf(pod).map(({ state }) => timeOf(state?.running?.startedAt)));
@@ -174,8 +190,4 @@ export class Readiness {
 
 function doneAt(pod: Pod): number {
   return readySince(pod) || Math.max(0, ...statusesOf(pod).map(({ state }) => timeOf(state?.terminated?.finishedAt)));
-}
-
-function reliance({ kind }: KubeObject): number {
-  return ['Job', 'StatefulSet'].indexOf(kind);
 }

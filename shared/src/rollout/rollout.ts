@@ -10,7 +10,7 @@ import { Traffic } from './traffic.ts';
 import { Readiness } from './readiness.ts';
 import { Informer } from './informer.ts';
 import type { PlannedObject } from '../config/context.ts';
-import type { ExposureSettings } from '../config/exposure-settings.ts';
+import type { Settings } from '../config/settings.ts';
 import { lagOf } from './lag.ts';
 import { waveOf } from '../plan/order.ts';
 import type { Revision } from '../plan/draft.ts';
@@ -22,7 +22,7 @@ import { applyWorkload, type RolloutContext, type WorkloadOptions } from './appl
 const LAST_WRITES = 3_000;
 
 export interface RolloutOptions extends Omit<WorkloadOptions, 'lag'> {
-  exposure: ExposureSettings;
+  settings: Settings;
   /** The revision that served before this rollout. */
   previous?: Revision;
   /** Keys of objects known to be in place already. They are applied all the same, but nothing waits for them. */
@@ -44,8 +44,8 @@ export async function rollOut(outer: KubeClient, revision: Revision, options: Ro
   const steps = revision.objects.filter(({ inPlace }) => !inPlace);
   const workloads = steps.map(({ object }) => object).filter(isWorkload);
   const informer = options.informer ?? new Informer(client, namespace, revision, options.isEmpty);
-  const readiness = new Readiness(client, informer, workloads, options.onProgress);
-  const lag = lagOf(options.exposure, revision, options.previous);
+  const readiness = new Readiness(client, informer, workloads, { isAutoscaled: options.settings.autoscaled, onProgress: options.onProgress });
+  const lag = lagOf(options.settings.exposure, revision, options.previous);
   const isUnchanged = steps.every(({ object }) => options.unchanged.has(keyOf(object)));
   const traffic = new Traffic(client, namespace, isUnchanged ? 0 : lag.ofRoutes);
 

@@ -15,12 +15,13 @@ export interface Symptom {
   patience: number;
   pod?: Pod;
   container?: V1ContainerStatus;
-  /** For a container that will be started again: how often it has ended, and when its last run began. */
-  crash?: { count: number; startedAt: number };
+  /** For a container that will be started again: how often it has ended, and the times of its last run. */
+  crash?: { count: number; startedAt: number; finishedAt: number };
 }
 
+/** What a registry, or the way to it, says when it is busy or drops a connection. */
 const PASSING_PULL_ERROR =
-  /timeout|timed out|deadline|toomanyrequests|too many requests|QPS|\b(429|50[0234])\b|unexpected EOF|connection reset/i;
+  /timeout|timed out|deadline|toomanyrequests|too many requests|QPS|\b(429|5\d\d) [A-Z]|(status|code):? (429|5\d\d)\b|\bEOF\b|connection (reset|closed)|closed (network |idle )?connection|connect: connection refused|broken pipe|GOAWAY|stream error|temporary failure/i;
 const TIMES = ['', '', ', twice', ', three times'];
 
 export function symptomOf(workload: KubeObject, pods: Pod[], warnings: ClusterEvent[]): Symptom | undefined {
@@ -40,11 +41,11 @@ export function symptomOf(workload: KubeObject, pods: Pod[], warnings: ClusterEv
       patience: 0,
       crash: undefined,
     };
-  return worst ?? refusal(workload, pods, warnings);
+  return worst ?? creationSymptom(workload, pods, warnings);
 }
 
 /** The controller can't create the pods at all. */
-function refusal(workload: KubeObject, pods: Pod[], warnings: ClusterEvent[]): Symptom | undefined {
+function creationSymptom(workload: KubeObject, pods: Pod[], warnings: ClusterEvent[]): Symptom | undefined {
   const { name } = workload.metadata;
   const isOurs = (object: string): boolean =>
     workload.kind === 'Deployment'
@@ -56,7 +57,6 @@ function refusal(workload: KubeObject, pods: Pod[], warnings: ClusterEvent[]): S
   );
   if (!event || pods.length >= ((workload.spec as { replicas?: number }).replicas ?? 1)) return undefined;
   const message = event.message.replace(/^.*is forbidden: /, '');
-  // A pod that is being replaced gives its share back within seconds.
   if (message.includes('exceeded quota')) {
     return {
       cause: 'quota',
@@ -76,13 +76,14 @@ function podSymptom(workload: KubeObject, pod: Pod, siblings: Pod[], warnings: C
   const { name } = workload.metadata;
   const reason = unschedulable(pod);
   if (reason) {
-    const isJoining = /not-ready|uninitialized/.test(reason);
-    const patience = isJoining ? Infinity : /PersistentVolumeClaim/.test(reason) ? 90_000 : 25_000;
+    // Only a volume that is still being provisioned is named in this spelling, and that takes as long as it takes.
+    const isProvisioning = /PersistentVolumeClaim/.test(reason);
     return {
       cause: 'unschedulable',
       summary: `${name} is unschedulable: ${reason.replace(/ (preemption:|no new claims).*/s, '')}`,
+      advice: isProvisioning ? undefined : 'If the cluster adds nodes on demand, say so with `slipway install --autoscaled`.',
       pod,
-      patience,
+      patience: isProvisioning ? Infinity : 25_000,
     };
   }
   const symptoms = statusesOf(pod).flatMap((container) => {
@@ -118,13 +119,14 @@ function containerSymptom(
   if (reason && /Image|Registry/.test(reason)) {
     const advice =
       'Check that the image was pushed before this step, that it exists for the platform of the nodes, and that "registries" has credentials for it.';
-    // Before Kubernetes 1.32 the message of a back-off leaves out the cause.
-    const mayHeal = PASSING_PULL_ERROR.test(message) || (reason === 'ImagePullBackOff' && !message.includes(': '));
+    // An image's name may hold any word. Before Kubernetes 1.32 the message of a back-off leaves out the cause.
+    const cause = message.replace(/\\?"[^"]*"/g, '').replaceAll(container.image!, '');
+    const mayHeal = PASSING_PULL_ERROR.test(cause) || (reason === 'ImagePullBackOff' && !message.includes(': '));
     return {
       cause: 'image',
       summary: `${who} can't pull the image ${container.image}: ${message.replace(/^.*?(ErrImagePull|desc =):? /, '')}`,
       advice,
-      patience: mayHeal ? 45_000 : 0,
+      patience: mayHeal ? 90_000 : 0,
     };
   }
   if (reason?.startsWith('CreateContainer'))
@@ -169,7 +171,7 @@ function containerSymptom(
     summary: `${workload.kind === 'Job' ? 'The job ' : ''}${who} exited with code ${exit.exitCode}${TIMES[count] ?? `, ${count} times`}.`,
     advice: exit.exitCode ? undefined : 'A service must keep running. For a task that ends, use "kind: job".',
     patience: 0,
-    crash: isFinal ? undefined : { count, startedAt: timeOf(exit.startedAt) },
+    crash: isFinal ? undefined : { count, startedAt: timeOf(exit.startedAt), finishedAt: timeOf(exit.finishedAt) },
   };
 }
 

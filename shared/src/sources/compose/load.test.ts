@@ -53,7 +53,7 @@ test('a service waits for what it depends on, and one that must complete is a jo
   expect(engines).toMatchObject({
     web: { kind: 'service', needs: ['load-data'] },
     'load-data': { kind: 'job', needs: ['db'] },
-    db: { kind: 'stateful', anyPort: true, ready: { command: ['/bin/sh', '-c', 'pg_isready'], within: '390s' } },
+    db: { kind: 'stateful', anyPort: true, ready: { command: ['/bin/sh', '-c', 'pg_isready'] } },
     migrate: { kind: 'job' },
     'init-watcher': { kind: 'service' },
   });

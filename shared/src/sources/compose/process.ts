@@ -79,11 +79,7 @@ export function healthcheckOf(translation: Translation): { ready?: Engine['ready
   if (!['CMD', 'CMD-SHELL'].includes(form) || !words.length)
     throw refusal(translation, 'healthcheck', 'needs a test that is CMD or CMD-SHELL and a command, or NONE');
 
-  const { interval = '30s', timeout = '30s', start_period: grace = '0', retries = 3 } = check;
-  const timing = {
-    timeout: `${seconds(timeout) || 30}s`,
-    within: `${Math.max(120, seconds(grace) + seconds(interval) * retries)}s`,
-  };
+  const timing = { timeout: `${seconds(check.timeout ?? '30s') || 30}s` };
   const command = form === 'CMD' ? words : ['/bin/sh', '-c', words.join(' ')];
   if (!command.some((word) => referencesIn(word).length)) return { ready: { command, ...timing } };
   // A probe can't read a Secret, but a shell in the container can read its variables.
