@@ -106,10 +106,37 @@ describe('other failures', () => {
     await using app = preview();
     const db = shell('sleep 4; exec httpd -f -p 5432', { ports: { sql: 5432 } });
     const web = shell(
-      'nc -w 1 db 5432 </dev/null || { echo connection refused; exit 1; }; echo up >/tmp/index.html; httpd -f -p 8080 -h /tmp',
+      'nc -w 1 db 5432 </dev/null || { echo no luck; exit 1; }; echo up >/tmp/index.html; httpd -f -p 8080 -h /tmp',
       { ports },
     );
     expect(await pageOf(await app.up({ engines: { db, web }, expose: { web: { port: 8080 } } }))).toBe('up');
+  });
+
+  test.concurrent('when the time runs out, the slow engine is named, not the one that crashes without it', async () => {
+    await using app = preview();
+    const db = shell('sleep 999', { ports: { sql: 5432 } });
+    const web = shell('nc -w 1 db 5432 </dev/null || exit 1', { ports });
+    const { stdout, stderr } = await app.tryUp({ engines: { web, db } }, ['--timeout', '30s', '--json']);
+    expect(stderr).toMatch(
+      /The time ran out\. db is running but never opened port 5432\. web exited .* waiting for db/,
+    );
+    expect(JSON.parse(stdout).diagnosis).toMatchObject({ cause: 'not-ready', engine: 'db' });
+  });
+
+  test.concurrent('an engine that starts on its third try is deployed, and one that needs it reaches it', async () => {
+    await using app = preview();
+    const script = 'echo >>/data/runs; [ $(wc -l </data/runs) -ge 3 ] || exit 1; echo up >/tmp/index.html';
+    const api = shell(`${script}; exec httpd -f -p 8080 -h /tmp`, { ports, volumes: { data: { path: '/data' } } });
+    const web = pageEngine('wget -qO- api:8080', { needs: ['api'] });
+    expect(await pageOf(await app.up({ engines: { api, web }, expose: { web: { port: 8080 } } }))).toBe('up');
+  });
+
+  test.concurrent('in an autoscaled cluster, a pod waits for its node for as long as the timeout allows', async () => {
+    const { env } = await installSlipway('slipway-autoscaled', ['--autoscaled']);
+    await using app = preview({}, env);
+    const web = pageEngine('true', { nodeSelector: { pool: 'late' } });
+    const { stderr } = await app.tryUp({ engines: { web } }, ['--timeout', '32s']);
+    expect(stderr).toContain('The time ran out. web is unschedulable');
   });
 
   test.concurrent("a database's crash is reported though a job is still waiting for it", async () => {

@@ -102,7 +102,9 @@ const ready = z
       .describe('`true`, or the service to ask the gRPC health check about.'),
     command: words.optional().describe('A command that exits with 0.'),
     timeout: duration.optional().describe('How long one check may take. Default: `3s`.'),
-    within: duration.optional().describe('How long a running container may take to become ready. Default: the whole timeout.'),
+    within: duration
+      .optional()
+      .describe('How long a running container may take to become ready. Default: the whole timeout.'),
   })
   .refine(({ http, grpc, command }) => [http, grpc, command].filter(Boolean).length < 2, {
     error: 'takes only one of "http", "grpc" and "command"',

@@ -136,7 +136,8 @@ export function planEngine(name: string, spec: Spec, context: PlanContext): Kube
   };
 
   const annotations = {
-    ...(engine.ready && engine.ready.within && { [ANNOTATION.readyWithin]: String(parseDuration(engine.ready.within, 'ready.within')) }),
+    ...(engine.ready &&
+      engine.ready.within && { [ANNOTATION.readyWithin]: String(parseDuration(engine.ready.within, 'ready.within')) }),
     ...(engine.rebuilt !== undefined && { [ANNOTATION.rebuilt]: String(engine.rebuilt) }),
   };
   const labels = { [LABEL.engine]: name, ...(storage.isShared && { [SHARES_VOLUME]: 'true' }) };

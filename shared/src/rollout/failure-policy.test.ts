@@ -134,7 +134,10 @@ test.each([
   ['failed to copy: unexpected EOF', 'wait'],
   ['failed to do request: http2: server sent GOAWAY and closed the connection', 'wait'],
   ['dial tcp 10.0.0.5:443: connect: connection refused', 'wait'],
-  ['unexpected status from HEAD request to https://registry.example/v2/app/manifests/1: 503 Service Unavailable', 'wait'],
+  [
+    'unexpected status from HEAD request to https://registry.example/v2/app/manifests/1: 503 Service Unavailable',
+    'wait',
+  ],
   ['toomanyrequests: You have reached your pull rate limit', 'wait'],
   ['failed to resolve reference "acme/timeout:pr-502": acme/timeout:pr-502: not found', 'web fails'],
   ['failed to authorize: 401 Unauthorized', 'web fails'],

@@ -48,13 +48,21 @@ export class Readiness {
   /** Rejects with the cause of the first failure that can't heal, or when the client's signal aborts. */
   readonly failure = new Promise<never>((_, reject) => (this.#fail = reject));
 
-  constructor(client: KubeClient, informer: Informer, workloads: KubeObject[], { isAutoscaled, onProgress }: ReadinessOptions) {
+  constructor(
+    client: KubeClient,
+    informer: Informer,
+    workloads: KubeObject[],
+    { isAutoscaled, onProgress }: ReadinessOptions,
+  ) {
     this.#client = client;
     this.#informer = informer;
     this.#policy = new FailurePolicy(isAutoscaled);
     this.#onProgress = onProgress;
     this.#tracked = new Map(
-      workloads.map((workload) => [keyOf(workload), { workload, isApplied: false, isStarting: false, isNew: true, doneAt: 0 }]),
+      workloads.map((workload) => [
+        keyOf(workload),
+        { workload, isApplied: false, isStarting: false, isNew: true, doneAt: 0 },
+      ]),
     );
 
     let pending: NodeJS.Immediate | undefined;
@@ -105,14 +113,15 @@ export class Readiness {
       });
     const { workload, detail = 'waiting for a pod' } = culprit;
     const [pod] = assess(workload, this.#informer.podsOf(workload)).current;
-    const symptom = culprit.lastCrash ?? culprit.symptom ?? {
-      cause: 'not-ready',
-      summary: `${workload.metadata.name} is still ${detail}.`,
-      advice: 'If it only needs longer, raise the timeout.',
-      patience: 0,
-      pod,
-      container: pod && statusesOf(pod).find(({ state }) => state?.running),
-    };
+    const symptom = culprit.lastCrash ??
+      culprit.symptom ?? {
+        cause: 'not-ready',
+        summary: `${workload.metadata.name} is still ${detail}.`,
+        advice: 'If it only needs longer, raise the timeout.',
+        patience: 0,
+        pod,
+        container: pod && statusesOf(pod).find(({ state }) => state?.running),
+      };
     const effect = slow ? ` ${crashed.lastCrash!.summary} It may be waiting for ${workload.metadata.name}.` : '';
     const summary = `The time ran out. ${symptom.summary}${effect}`;
     return new DiagnosedError(await diagnose(client, workload, { ...symptom, summary }));
@@ -174,7 +183,8 @@ export class Readiness {
     const isTrusted = tracked.isNew || isReconciled(workload);
     if (state === 'ready' && !(current.every((pod) => this.#hasStayedUp(pod)) && isTrusted))
       return ['starting', 'running'];
-    if (state !== 'starting') Object.assign(tracked, { doneAt: Math.max(0, ...current.map(doneAt)), lastCrash: undefined });
+    if (state !== 'starting')
+      Object.assign(tracked, { doneAt: Math.max(0, ...current.map(doneAt)), lastCrash: undefined });
     return [state, detail];
   }
 

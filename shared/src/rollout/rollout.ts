@@ -44,7 +44,10 @@ export async function rollOut(outer: KubeClient, revision: Revision, options: Ro
   const steps = revision.objects.filter(({ inPlace }) => !inPlace);
   const workloads = steps.map(({ object }) => object).filter(isWorkload);
   const informer = options.informer ?? new Informer(client, namespace, revision, options.isEmpty);
-  const readiness = new Readiness(client, informer, workloads, { isAutoscaled: options.settings.autoscaled, onProgress: options.onProgress });
+  const readiness = new Readiness(client, informer, workloads, {
+    isAutoscaled: options.settings.autoscaled,
+    onProgress: options.onProgress,
+  });
   const lag = lagOf(options.settings.exposure, revision, options.previous);
   const isUnchanged = steps.every(({ object }) => options.unchanged.has(keyOf(object)));
   const traffic = new Traffic(client, namespace, isUnchanged ? 0 : lag.ofRoutes);

@@ -81,7 +81,9 @@ function podSymptom(workload: KubeObject, pod: Pod, siblings: Pod[], warnings: C
     return {
       cause: 'unschedulable',
       summary: `${name} is unschedulable: ${reason.replace(/ (preemption:|no new claims).*/s, '')}`,
-      advice: isProvisioning ? undefined : 'If the cluster adds nodes on demand, say so with `slipway install --autoscaled`.',
+      advice: isProvisioning
+        ? undefined
+        : 'If the cluster adds nodes on demand, say so with `slipway install --autoscaled`.',
       pod,
       patience: isProvisioning ? Infinity : 25_000,
     };
