@@ -3,6 +3,7 @@ import type { BackstageCredentials } from '@backstage/backend-plugin-api';
 import { AuthorizeResult, type PolicyDecision } from '@backstage/plugin-permission-common';
 import { type Environment, type PortalFacts, slipwayPermissions } from '@slipway/core/browser';
 import type { Settings } from '../settings.ts';
+import { withoutApplicationOutput } from './application-output.ts';
 import type { OwnedEnvironment } from './ownership.ts';
 import { rules } from './rules.ts';
 
@@ -79,7 +80,8 @@ export class Caller {
   view<T extends Environment>(owned: OwnedEnvironment, environment: T): T & PortalFacts {
     const { cluster, ownerRef, components } = owned;
     const can = { logs: this.may('logs', owned), manage: this.may('manage', owned), delete: this.may('delete', owned) };
-    const diagnosis = environment.diagnosis && { ...environment.diagnosis, ...(!can.logs && { logs: [] }) };
+    const whole = environment.diagnosis;
+    const diagnosis = whole && !can.logs ? withoutApplicationOutput(whole) : whole;
     return { ...environment, diagnosis, cluster, ownerRef, components, mine: this.owns(owned), can };
   }
 

@@ -4,6 +4,7 @@ import { type Cluster, dump, events, logs, messageOf, status } from '@slipway/co
 import type { LogEvent, LogsQuery } from '@slipway/core/browser';
 import { pack } from 'tar-stream';
 import * as z from 'zod';
+import { withoutProbeOutput } from '../access/application-output.ts';
 import type { Context, Handlers } from './context.ts';
 import { parse } from './input.ts';
 import { sendEvents } from './stream.ts';
@@ -30,8 +31,11 @@ export function inspectionRoutes({ gate, fleet, background }: Context): Routes {
     },
 
     async 'GET /environments/:cluster/:name/events'(request, response) {
-      const { owned } = await gate.open(request, 'read');
-      const items = await fleet.mirror(owned.cluster).read((cluster) => events(cluster, owned.environment.name));
+      const { caller, owned } = await gate.open(request, 'read');
+      const all = await fleet.mirror(owned.cluster).read((cluster) => events(cluster, owned.environment.name));
+      const items = caller.may('logs', owned)
+        ? all
+        : all.map((event) => ({ ...event, message: withoutProbeOutput(event.message) }));
       response.json({ items });
     },
 

@@ -1,5 +1,6 @@
 import { describeDiagnosis, NotFoundError } from '@slipway/core';
-import type { Diagnosis, Launch } from '@slipway/core/browser';
+import type { Launch } from '@slipway/core/browser';
+import { withoutApplicationOutput } from '../access/application-output.ts';
 import { audited } from '../audit.ts';
 import { launchRequest } from '../launch/request.ts';
 import type { Context, Handlers } from './context.ts';
@@ -32,12 +33,14 @@ export function launchRoutes({ auditor, gate, fleet, ownership, launcher, launch
       const environment = fleet.mirror(launch.cluster).environments.get(launch.name);
       const owned = environment && (await ownership.of({ cluster: launch.cluster, environment }));
       const mayReadLogs = owned ? caller.may('logs', owned) : caller.mayAlways('logs');
-      response.json(launch.diagnosis && !mayReadLogs ? withoutLogs(launch, launch.diagnosis) : launch);
+      const shown = mayReadLogs ? launch : withoutLogs(launch);
+      response.json(owned && !caller.may('read', owned) ? { ...shown, url: undefined } : shown);
     },
   };
 }
 
-function withoutLogs(launch: Launch, whole: Diagnosis): Launch {
-  const diagnosis = { ...whole, logs: [] };
+function withoutLogs(launch: Launch): Launch {
+  if (!launch.diagnosis) return launch;
+  const diagnosis = withoutApplicationOutput(launch.diagnosis);
   return { ...launch, diagnosis, error: describeDiagnosis(diagnosis) };
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createTemplateAction, type ScaffolderActionsExtensionPoint } from '@backstage/plugin-scaffolder-node';
 import type { EnvironmentPage, Launch } from '@slipway/core/browser';
 import type { Call } from './client.ts';
+import { errorForTask, progressForTask } from './task-log.ts';
 
 type Action = Parameters<ScaffolderActionsExtensionPoint['addActions']>[number];
 
@@ -28,7 +29,7 @@ export function createEnvironmentAction(call: Call): Action {
       output: {
         name: (z) => z.string().describe("The environment's name"),
         cluster: (z) => z.string().describe('The cluster that it is on'),
-        url: (z) => z.string().optional().describe('Its first web endpoint'),
+        url: (z) => z.string().optional().describe('Its first web endpoint. Whoever opens the task sees what the template shows of it'),
       },
     },
     async handler(ctx) {
@@ -46,12 +47,11 @@ export function createEnvironmentAction(call: Call): Action {
       do {
         await sleep(POLL_EVERY, undefined, { signal: ctx.signal });
         launch = (await (await call(credentials, 'GET', `/launches/${id}`)).json()) as Launch;
-        for (const { engine, message } of launch.progress.slice(shown)) {
-          ctx.logger.info(engine ? `${engine}: ${message}` : message);
-        }
-        shown = launch.progress.length;
+        const lines = progressForTask(launch);
+        for (const line of lines.slice(shown)) ctx.logger.info(line);
+        shown = lines.length;
       } while (launch.state === 'running');
-      if (launch.state === 'failed') throw new Error(launch.error);
+      if (launch.state === 'failed') throw new Error(errorForTask(launch));
       ctx.output('name', launch.name);
       ctx.output('cluster', launch.cluster);
       if (launch.url) ctx.output('url', launch.url);

@@ -1,0 +1,15 @@
+// Any user of the portal may open a template's task, whatever Slipway's permissions say. So a task gets none of the
+// application's output and none of its addresses: those stay on the environment's page.
+import type { Launch } from '@slipway/core/browser';
+
+/** The engines' states. The other entries of a launch's progress can name its hosts. */
+export function progressForTask({ progress }: Launch): string[] {
+  return progress.flatMap(({ engine, message }) => (engine ? `${engine}: ${message}` : []));
+}
+
+export function errorForTask({ name, error, diagnosis }: Launch): string | undefined {
+  if (!diagnosis) return error;
+  const isAboutPods = diagnosis.engine !== undefined && diagnosis.cause !== 'endpoint';
+  const cause = isAboutPods ? diagnosis.summary : `The launch failed (${diagnosis.cause}).`;
+  return `${cause} The page of the environment ${name} has the details.`;
+}
