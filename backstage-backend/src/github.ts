@@ -5,7 +5,6 @@ import {
   ScmIntegrations,
 } from '@backstage/integration';
 import type { GitHubCredentials } from '@slipway/core';
-import type { Environment } from '@slipway/core/browser';
 
 /** The one GitHub whose repositories the environments belong to, with Backstage's own credentials for it. */
 export class GitHub {
@@ -33,12 +32,6 @@ export class GitHub {
 
   async credentials(repo: string): Promise<GitHubCredentials | undefined> {
     const { token } = await this.#provider.getCredentials({ url: this.urlOf(repo) });
-    return token ? { token, apiUrl: this.apiUrl } : undefined;
-  }
-
-  /** A repository of the same name on another GitHub has other pull requests under the same numbers. */
-  isForeign({ identity, commit }: Environment): boolean {
-    const host = identity.pr && commit.url && URL.canParse(commit.url) && new URL(commit.url).host;
-    return Boolean(host) && host !== this.host;
+    return token ? { token, apiUrl: this.apiUrl, serverUrl: `https://${this.host}` } : undefined;
   }
 }

@@ -43,9 +43,7 @@ spec:
         name: ${{ parameters.name }}
         ttl: ${{ parameters.ttl }}
   output:
+    # Any user may open a task, so this links to the environment's page and not to its unlisted URL.
     links:
-      - title: Open the preview
-        if: ${{ steps.launch.output.url }}
-        url: ${{ steps.launch.output.url }}
-      - title: Manage the environment
+      - title: Open the environment
         url: /previews/${{ steps.launch.output.cluster }}/${{ steps.launch.output.name }}

@@ -183,7 +183,7 @@ describe('state in a newer format', () => {
       '-n',
       namespace,
       holder === 'state' ? 'secret/slipway-state' : `namespace/${namespace}`,
-      'slipway.dev/format=2',
+      'slipway.dev/format=99',
     );
     const read = () =>
       kubectl(

@@ -10,7 +10,7 @@ import {
   RiSunLine,
   RiUnpinLine,
 } from '@remixicon/react';
-import type { PortalEnvironment } from '@slipway/core/browser';
+import { isServing, type PortalEnvironment } from '@slipway/core/browser';
 import { type ReactElement, useState } from 'react';
 import { useNavigate } from 'react-router-dom';
 import { isWebAddress } from '../display/wording.ts';
@@ -42,7 +42,7 @@ export function ActionBar({ environment, actor }: Props): ReactElement {
 
   return (
     <div className="slipway-row" role="group" aria-label="Actions">
-      {isWebAddress(url) && ['ready', 'degraded', 'rolled-back'].includes(status) && (
+      {isWebAddress(url) && (isServing(status) || status === 'degraded') && (
         <ButtonLink href={url} target="_blank" rel="noopener noreferrer" iconEnd={<RiExternalLinkLine aria-hidden />}>
           Open
         </ButtonLink>

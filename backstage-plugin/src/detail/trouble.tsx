@@ -9,7 +9,7 @@ interface Props {
 }
 
 /** What is wrong with an environment, which comes before all else on its page. */
-export function Trouble({ environment: { status, diagnosis, heldBy, can }, onLogs }: Props): ReactElement | null {
+export function Trouble({ environment: { status, lastDeploy, diagnosis, heldBy, can }, onLogs }: Props): ReactElement | null {
   if (status === 'terminating') {
     const description = heldBy?.length ? `It is held by: ${heldBy.join('; ')}` : undefined;
     return <Alert role="status" isPending title="It is being deleted" description={description} />;
@@ -17,10 +17,10 @@ export function Trouble({ environment: { status, diagnosis, heldBy, can }, onLog
   if (!diagnosis) return null;
   return (
     <DiagnosisPanel diagnosis={diagnosis} tone={status === 'failed' ? 'bad' : 'warning'}>
-      {status === 'rolled-back' && (
-        <Text as="p">The last update failed, so the revision before it is still running.</Text>
+      {(status === 'rolled-back' || lastDeploy === 'rolled-back') && (
+        <Text as="p">The last update failed, so the revision before it is still {status === 'sleeping' ? 'in place' : 'running'}.</Text>
       )}
-      {status === 'failed' && diagnosis.engine && can.logs && (
+      {(status === 'failed' || status === 'degraded') && diagnosis.engine && can.logs && (
         <div>
           <Button variant="secondary" onPress={() => onLogs(diagnosis.engine)}>
             See the logs of {diagnosis.engine}

@@ -1,11 +1,12 @@
 import type { EnvironmentRef } from '../model/environment.ts';
 import type { Aftermath } from '../model/errors.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { locate } from '../state/open.ts';
-import { type EnvironmentRecord, recordOf } from '../state/record.ts';
+import { findStored } from './list.ts';
+import { INTERRUPTED } from '../model/status.ts';
+import type { EnvironmentRecord } from '../state/record.ts';
 import { withLock } from './lock.ts';
 import { Timeline } from '../rollout/timeline.ts';
-import { INTERRUPTED, recover } from './recover.ts';
+import { recover } from './recover.ts';
 import type { Operation } from './requests.ts';
 
 export interface AbandonRequest extends Operation {
@@ -20,10 +21,10 @@ export async function abandon(
   ref: EnvironmentRef,
   request: AbandonRequest,
 ): Promise<Aftermath | undefined> {
-  const isHalfDone = ({ status, runId }: EnvironmentRecord): boolean =>
-    status === 'deploying' && runId === request.runId;
-  const namespace = (await locate(cluster, ref))?.namespace;
-  if (!namespace || namespace.metadata.deletionTimestamp || !isHalfDone(recordOf(namespace))) return undefined;
+  const isHalfDone = ({ lifecycle, runId }: EnvironmentRecord): boolean =>
+    lifecycle.lastDeploy.outcome === 'running' && runId === request.runId;
+  const stored = await findStored(cluster, ref);
+  if (!stored || stored.namespace.metadata.deletionTimestamp || !isHalfDone(stored.record)) return undefined;
   return withLock(cluster, ref, request, async (locked) => {
     if (!isHalfDone(locked.record)) return undefined;
     const timeline = new Timeline(request.onProgress);

@@ -39,7 +39,7 @@ export async function readClusterFacts(cluster: Cluster, target: Target): Promis
   const facts = { settings, nodes, hasDefaultStorage };
   const namespace = located?.namespace;
   if (!namespace || namespace.metadata.deletionTimestamp) return { ...facts, terminating: namespace };
-  return { ...facts, existing: { namespace, record: recordOf(namespace), secret, lease } };
+  return { ...facts, existing: { namespace, record: recordOf(namespace, settings), secret, lease } };
 }
 
 /** The platforms to build images for, such as `linux/amd64`. */

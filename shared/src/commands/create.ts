@@ -15,7 +15,7 @@ import {
   isExpired,
   type Namespace,
   namespaceObject,
-  recordOf,
+  plainRecordOf,
 } from '../state/record.ts';
 import { checkEnvironmentLimits, countOtherEnvironments } from './environment-limits.ts';
 import { expiryOf } from './lifetime.ts';
@@ -48,14 +48,14 @@ export async function createAndLock(
     const isCreating = !namespace;
     try {
       namespace ??= await createNamespace(cluster, inputs, record);
-      const isCreated = isCreating && recordOf(namespace).runId === runId;
+      const isCreated = isCreating && plainRecordOf(namespace).runId === runId;
       return await lock(cluster, inputs, namespace, { lease, runId, isCreated });
     } catch (error) {
       const latest = await undoCreation(cluster, inputs, isCreating ? runId : undefined, error);
       if (cluster.client.signal?.aborted || !namespace || isSameNamespace(namespace, latest)) throw error;
       // The Namespace was deleted meanwhile. If it had expired, the sweep did that, and this push makes it again.
       // Otherwise someone took it down, and it stays down unless the front end can say that it is still wanted.
-      if (!request.isWanted && !isExpired(recordOf(namespace))) return undefined;
+      if (!request.isWanted && !isExpired(plainRecordOf(namespace))) return undefined;
       [namespace, lease] = [latest, undefined];
     }
   }
@@ -81,13 +81,13 @@ function firstRecord(
 
 async function createNamespace(
   cluster: Cluster,
-  { target }: DeployInputs,
+  { target, facts }: DeployInputs,
   record: EnvironmentRecord,
 ): Promise<Namespace> {
   // This request is never cancelled: it could then take effect after `undoCreation` has looked for the Namespace.
   const created = await cluster.client
     .with(undefined)
-    .create<Namespace>(namespaceObject(cluster, target, record))
+    .create<Namespace>(namespaceObject(cluster, target, record, facts.settings))
     .catch(ignoring(409));
   const namespace = created ?? (await locate(cluster, target.identity))?.namespace;
   if (!namespace) throw new ConflictError(`${target.name} was created and removed by other runs just now. Try again.`);
@@ -123,7 +123,7 @@ function undoCreation(
 ): Promise<Namespace | undefined> {
   return withCleanupDeadline(outer, '30s', async (cluster) => {
     const located = await locate(cluster, target.identity).catch(() => Promise.reject(cause));
-    if (!located || !runId || recordOf(located.namespace).runId !== runId) return located?.namespace;
+    if (!located || !runId || plainRecordOf(located.namespace).runId !== runId) return located?.namespace;
     const leftovers = await removeQuietly(cluster, located, facts.settings);
     if (leftovers.length) throw new SlipwayError([messageOf(cause), ...leftovers].join('\n'), { cause });
     return located.namespace;

@@ -28,7 +28,7 @@ export function down(outer: Cluster, ref: EnvironmentRef, request: DownRequest =
       if (settings && typeof ref !== 'string') await releaseEndedPorts(cluster, settings, targetOf(cluster, ref));
       return names;
     }
-    const environment = environmentOf(located.namespace);
+    const environment = environmentOf(located.namespace, settings);
     await remove(cluster, located, settings, () => request.onProgress?.({ type: 'accepted', environment }));
     if (request.wait) {
       request.onProgress?.({ type: 'phase', message: `Waiting for the namespace ${namespace} to go` });

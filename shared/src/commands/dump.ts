@@ -9,7 +9,7 @@ import { listEvents } from '../kube/events.ts';
 import { listPods } from '../kube/pods.ts';
 import { maskObject } from './masked-object.ts';
 import { namespaceOf, openEnvironment } from '../state/open.ts';
-import { recordOf } from '../state/record.ts';
+import { plainRecordOf } from '../state/record.ts';
 import { openLog, sourcesOf } from './log-stream.ts';
 
 const LOG_LINES = 10_000;
@@ -42,7 +42,7 @@ export async function dump(cluster: Cluster, ref: EnvironmentRef): Promise<DumpF
       content,
     };
   };
-  const types = recordOf(namespace).types.filter((type) => !isType(type, TYPES.pod));
+  const types = plainRecordOf(namespace).types.filter((type) => !isType(type, TYPES.pod));
   const [objects = [], logs] = await Promise.all([
     listOwned(client, target, types, false).catch(ignoring(403)),
     pMap(sources, readLog, { concurrency: LOGS_AT_ONCE }),

@@ -28,7 +28,8 @@ export async function forward(
   engine: string,
   request: ForwardRequest = {},
 ): Promise<Forwarding> {
-  const environment = environmentOf((await locateExisting(cluster, ref)).namespace);
+  const [located, settings] = await Promise.all([locateExisting(cluster, ref), readSettings(cluster)]);
+  const environment = environmentOf(located.namespace, settings);
   const { namespace } = environment;
   const summary = environment.engines.find(({ name }) => name === engine);
   const name = summary?.services.includes(engine) ? engine : (summary?.services[0] ?? engine);

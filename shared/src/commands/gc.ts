@@ -2,88 +2,93 @@ import pMap from 'p-map';
 import { parseDuration } from '../model/duration.ts';
 import type { Environment } from '../model/environment.ts';
 import { messageOf, NotFoundError } from '../model/errors.ts';
+import { INTERRUPTED, isServing } from '../model/status.ts';
 import { collectPorts } from '../routing/ports.ts';
-import { list } from './list.ts';
+import { listStored } from './list.ts';
 import { type Cluster, under } from '../kube/cluster.ts';
 import { readSettings } from '../state/settings.ts';
 import { isRenewed, type Lease, leaseRef } from '../state/lease.ts';
-import { isExpired } from '../state/record.ts';
+import { describeStored, isExpired } from '../state/record.ts';
 import type { LockedEnvironment } from '../state/locked-environment.ts';
 import { withLock } from './lock.ts';
-import { INTERRUPTED } from './recover.ts';
+import { recordFailedDeploy } from './recover.ts';
 import { remove } from './remove.ts';
 import type { SweepRequest, SweepResult } from './requests.ts';
 import { putToSleep } from './sleep.ts';
 
 type Swept = SweepResult['swept'][number];
-type Verdict = Omit<Swept, 'environment'>;
+type SweepDecision = Omit<Swept, 'environment'>;
 
-const AT_ONCE = 16;
+const CONCURRENCY = 16;
 /** A run takes its Lease a moment after it creates the Namespace. */
-const HEAD_START = 15_000;
+const TIME_TO_TAKE_LOCK = 15_000;
 
-/** A live run holds the lock: what it is doing is newer than what the sweep saw. */
-class Busy extends Error {}
+/** A live run holds the lock. The sweep leaves that environment alone, since what it saw of it is out of date. */
+class BusyError extends Error {}
 
 /** Removes environments that expired or whose pull request is closed, and frees ports that nobody holds. */
 export async function gc(outer: Cluster, request: SweepRequest = {}): Promise<SweepResult> {
   const cluster = under(outer, request.signal);
-  const idleAfter = request.sleepAfter ? parseDuration(request.sleepAfter, 'The time before sleeping') : Infinity;
-  const [settings, environments] = await Promise.all([readSettings(cluster), list(cluster, request)]);
+  const sleepAfter = request.sleepAfter ? parseDuration(request.sleepAfter, 'The time before sleeping') : Infinity;
+  const [settings, stored] = await Promise.all([readSettings(cluster), listStored(cluster, request)]);
+  const environments = stored.map((one) => describeStored(one));
   const problems: SweepResult['problems'] = [];
-  const note = (name: string, error: unknown): [] => {
+  const noteProblem = (name: string, error: unknown): [] => {
     request.signal?.throwIfAborted();
-    if (!(error instanceof Busy || error instanceof NotFoundError)) problems.push({ name, message: messageOf(error) });
+    if (!(error instanceof BusyError || error instanceof NotFoundError)) problems.push({ name, message: messageOf(error) });
     return [];
   };
 
   const sweep = async (environment: Environment): Promise<Swept[]> => {
-    const verdict = await judge(environment, request, idleAfter);
-    if (!verdict) return [];
-    if (verdict.reason === 'interrupted' && isRenewed(await cluster.client.get<Lease>(leaseRef(environment))))
+    const decision = await decideSweep(environment, request, sleepAfter);
+    if (!decision) return [];
+    if (decision.reason === 'interrupted' && isRenewed(await cluster.client.get<Lease>(leaseRef(environment))))
       return [];
-    if (request.dryRun) return [{ environment, ...verdict }];
-    return withLock(cluster, environment.name, { signal: request.signal, onBusy: giveWay }, async (locked) => {
-      const final = await judge(locked.environment, request, idleAfter);
-      if (!final) return [];
-      await ACTIONS[final.action](locked);
-      return [{ environment: locked.environment, ...final }];
+    if (request.dryRun) return [{ environment, ...decision }];
+    return withLock(cluster, environment.name, { signal: request.signal, onBusy: skipIfBusy }, async (locked) => {
+      const confirmed = await decideSweep(locked.environment, request, sleepAfter);
+      if (!confirmed) return [];
+      await ACTIONS[confirmed.action](locked);
+      return [{ environment: locked.environment, ...confirmed }];
     });
   };
   const swept = await pMap(
     environments,
-    (environment) => sweep(environment).catch((error: unknown) => note(environment.name, error)),
-    { concurrency: AT_ONCE },
+    (environment) => sweep(environment).catch((error: unknown) => noteProblem(environment.name, error)),
+    { concurrency: CONCURRENCY },
   );
-  const freedPorts = await collectPorts(cluster, settings, request).catch((error: unknown) => note('ports', error));
+  const freedPorts = await collectPorts(cluster, settings, request).catch((error: unknown) => noteProblem('ports', error));
   return { swept: swept.flat(), freedPorts, problems };
 }
 
-async function judge(
+async function decideSweep(
   environment: Environment,
   { pullRequestState }: SweepRequest,
-  idleAfter: number,
-): Promise<Verdict | undefined> {
+  sleepAfter: number,
+): Promise<SweepDecision | undefined> {
   const { status, identity, updatedAt } = environment;
   if (status === 'terminating') return undefined;
-  if (identity.pr && (await pullRequestState?.(identity.repo, identity.pr).catch(() => 'unknown')) === 'closed')
+  if (identity.pr && (await pullRequestState?.(identity.repo, identity.pr, environment).catch(() => 'unknown')) === 'closed')
     return { action: 'removed', reason: 'closed' };
   if (isExpired(environment)) return { action: 'removed', reason: 'expired' };
   const age = Date.now() - Date.parse(updatedAt);
-  if (status === 'deploying') return age > HEAD_START ? { action: 'marked-failed', reason: 'interrupted' } : undefined;
-  return ['ready', 'rolled-back'].includes(status) && age > idleAfter ? { action: 'slept', reason: 'idle' } : undefined;
+  if (status === 'deploying') return age > TIME_TO_TAKE_LOCK ? { action: 'marked-failed', reason: 'interrupted' } : undefined;
+  return isServing(status) && age > sleepAfter ? { action: 'slept', reason: 'idle' } : undefined;
 }
 
-const ACTIONS: Record<Verdict['action'], (locked: LockedEnvironment) => Promise<unknown>> = {
+const ACTIONS: Record<SweepDecision['action'], (locked: LockedEnvironment) => Promise<unknown>> = {
   removed: (locked) => {
     // The removal deletes the Lease, and a renewal would take that for a lost lock and cut the removal short.
     locked.lock.drop();
     return remove(locked.cluster, locked, locked.settings);
   },
   slept: putToSleep,
-  'marked-failed': (locked) => locked.saveRecord({ status: 'failed', diagnosis: INTERRUPTED }),
+  'marked-failed': (locked) =>
+    locked.record.lifecycle.isResuming
+      ? locked.saveEvent({ type: 'resume-failed', diagnosis: INTERRUPTED })
+      : recordFailedDeploy(locked.cluster, locked, INTERRUPTED),
 };
 
-function giveWay(isAlive: boolean): void {
-  if (isAlive) throw new Busy();
+function skipIfBusy(isAlive: boolean): void {
+  if (isAlive) throw new BusyError();
 }

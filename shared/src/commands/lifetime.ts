@@ -4,11 +4,12 @@ import { ConflictError } from '../model/errors.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { overLimit } from '../plan/limits.ts';
 import type { Settings } from '../config/settings.ts';
+import { describeWithHealth } from './list.ts';
 import { withLock } from './lock.ts';
 import type { Operation } from './requests.ts';
 
 /** How long a small change waits for a deploy that holds the lock. */
-const PATIENCE = { timeout: '1m' };
+const WAIT_FOR_LOCK = { timeout: '1m' };
 
 /** In milliseconds. The installation's default never counts as over its own limit. */
 export function lifetimeOf(ttl: string | undefined, settings: Settings): number {
@@ -31,27 +32,32 @@ export async function extend(
   operation?: Operation,
 ): Promise<Environment> {
   const added = parseDuration(by, 'The time to add');
-  return withLock(cluster, ref, { ...PATIENCE, ...operation }, async (locked) => {
-    const { expiresAt } = locked.record;
-    if (!expiresAt) throw new ConflictError(`${locked.target.name} is pinned, so it does not expire. Unpin it first.`);
+  return withLock(cluster, ref, { ...WAIT_FOR_LOCK, ...operation }, async (locked) => {
+    const { expiresAt, pinned } = locked.record;
+    if (pinned || !expiresAt) throw new ConflictError(`${locked.target.name} is pinned, so it does not expire. Unpin it first.`);
     const lifetime = Math.max(0, Date.parse(expiresAt) - Date.now()) + added;
     if (lifetime > longestOf(locked.settings)) throw tooLong(`The time left with another ${by}`, locked.settings);
     await locked.saveRecord({ expiresAt: expiryOf(lifetime) });
-    return locked.environment;
+    return describeWithHealth(locked.cluster, locked);
   });
 }
 
-/** A pinned environment doesn't expire. It still goes when its pull request closes. */
+/**
+ * A pinned environment doesn't expire, but it still goes when its pull request closes. Unpinning gives back the expiry
+ * that it had or, if that has passed, a fresh lifetime.
+ */
 export function pin(
   cluster: Cluster,
   ref: EnvironmentRef,
   pinned: boolean,
   operation?: Operation,
 ): Promise<Environment> {
-  return withLock(cluster, ref, { ...PATIENCE, ...operation }, async (locked) => {
-    const expiresAt = pinned ? null : (locked.record.expiresAt ?? expiryOf(lifetimeOf(undefined, locked.settings)));
+  return withLock(cluster, ref, { ...WAIT_FOR_LOCK, ...operation }, async (locked) => {
+    const { record, settings } = locked;
+    const hasRunOut = !record.expiresAt || (record.pinned && Date.parse(record.expiresAt) <= Date.now());
+    const expiresAt = !pinned && hasRunOut ? expiryOf(lifetimeOf(undefined, settings)) : record.expiresAt;
     await locked.saveRecord({ pinned, expiresAt });
-    return locked.environment;
+    return describeWithHealth(locked.cluster, locked);
   });
 }
 

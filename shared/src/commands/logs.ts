@@ -9,7 +9,8 @@ import { hasCode } from '../kube/errors.ts';
 import { TYPES } from '../kube/resources.ts';
 import { watch } from '../kube/watch.ts';
 import type { LogsRequest } from './requests.ts';
-import { listPods, type Pod, statusesOf } from '../kube/pods.ts';
+import { recordedFailures } from '../model/status.ts';
+import { isLeaving, listPods, type Pod, statusesOf } from '../kube/pods.ts';
 import { checkEngine, namespaceOf, type Opened, openEnvironment } from '../state/open.ts';
 import { engineOf, type LogSource, openLog, sourcesOf } from './log-stream.ts';
 
@@ -25,7 +26,9 @@ export async function* logs(outer: Cluster, ref: EnvironmentRef, request: LogsRe
       openEnvironment(cluster, ref),
       listPods(cluster.client, namespaceOf(cluster, ref)),
     ]);
-    if (engine && !pods.some((pod) => engineOf(pod) === engine)) checkEngine(opened.environment, engine);
+    const recorded = recordedLines(opened, pods).filter((line) => !engine || line.engine === engine);
+    if (engine && !recorded.length && !pods.some((pod) => engineOf(pod) === engine))
+      checkEngine(opened.environment, engine);
     const names = new Set(
       pods
         .filter((pod) => !engine || engineOf(pod) === engine)
@@ -34,6 +37,7 @@ export async function* logs(outer: Cluster, ref: EnvironmentRef, request: LogsRe
     );
     if (container && names.size && !names.has(container))
       throw new InputError(`There is no container "${container}". There are: ${[...names].join(', ')}.`);
+    yield* recorded.slice(Math.max(0, recorded.length - (tail ?? Infinity)));
     if (request.follow && !previous) return yield* follow(cluster, opened, request);
 
     const sources = pods.flatMap((pod) => chosen(pod, request));
@@ -46,6 +50,16 @@ export async function* logs(outer: Cluster, ref: EnvironmentRef, request: LogsRe
   } finally {
     done.abort();
   }
+}
+
+/** The last lines of a failed job whose pod is gone. Kubernetes deletes it when the job gives up, as does a rollback. */
+function recordedLines({ record }: Opened, pods: Pod[]): LogLine[] {
+  const failure = recordedFailures(record.lifecycle).find(
+    ({ cause, engine }) => cause === 'job' && !pods.some((pod) => engineOf(pod) === engine && !isLeaving(pod)),
+  );
+  if (!failure) return [];
+  const engine = failure.engine!;
+  return failure.logs.map((text) => ({ engine, pod: engine, container: engine, at: record.updatedAt, text }));
 }
 
 function chosen(pod: Pod, { engine, container, previous }: LogsRequest): LogSource[] {

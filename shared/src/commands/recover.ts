@@ -1,3 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isWorkload } from '../kube/workloads.ts';
+import { INTERRUPTED, transition } from '../model/status.ts';
+import { expectedWorkloads } from '../rollout/health.ts';
+import { listOwned } from '../rollout/prune.ts';
 import type { Diagnosis } from '../model/environment.ts';
 import { type Aftermath, DiagnosedError, messageOf } from '../model/errors.ts';
 import { type Cluster, under } from '../kube/cluster.ts';
@@ -10,13 +15,8 @@ import { removeQuietly } from './remove.ts';
 import { beginDeploy, completeDeploy } from '../rollout/deploy.ts';
 
 const RECOVERY_TIME = '3m';
-
-export const INTERRUPTED: Diagnosis = {
-  cause: 'interrupted',
-  summary: 'The deploy was interrupted before it finished.',
-  events: [],
-  logs: [],
-};
+/** A cancelled workflow step has only ten seconds to put its failure on record. */
+const CHECK_TIME = 3_000;
 
 export interface Failure {
   diagnosis: Diagnosis;
@@ -39,15 +39,15 @@ export function recover(locked: LockedEnvironment, failure: Failure): Promise<Af
   const { timeline, diagnosis, attempted, keepOnFailure } = failure;
   timeline.add(diagnosis.summary, diagnosis.engine);
   return withCleanupDeadline(locked.cluster, RECOVERY_TIME, async (cluster) => {
-    if (keepOnFailure) return keep(locked, failure);
-    if (!good && !locked.record.revision) {
+    if (keepOnFailure) return keep(cluster, locked, failure);
+    if (!good && !locked.record.revision && !locked.record.mayHaveServed) {
       timeline.report({ type: 'phase', message: 'Removing the environment' });
       locked.lock.drop();
       return { outcome: 'removed', leftovers: await removeQuietly(cluster, locked, locked.settings) };
     }
     return good && good.hash !== attempted?.hash
       ? rollBack(under(cluster, locked.lock.lost), locked, good, failure)
-      : keep(locked, failure);
+      : keep(cluster, locked, failure);
   });
 }
 
@@ -60,24 +60,57 @@ async function rollBack(
   const { timeline, diagnosis } = failure;
   timeline.report({ type: 'phase', message: 'Putting the last good revision back' });
   try {
-    const recordAfter = { status: 'rolled-back', diagnosis } as const;
-    await completeDeploy(beginDeploy(cluster, locked, { revision, timeline, jobsAreDone: true, recordAfter }));
+    const events = { success: { type: 'rolled-back', diagnosis } } as const;
+    await completeDeploy(beginDeploy(cluster, locked, { revision, timeline, jobsAreDone: true, events }));
     return { outcome: 'rolled-back', environment: locked.environment, leftovers: [] };
   } catch (error) {
-    const kept = await keep(locked, { ...failure, attempted: revision });
+    const kept = await keep(cluster, locked, { ...failure, attempted: revision }, true);
     const reason = `The last good revision could not be put back: ${diagnosisOf(error, cluster).summary}`;
     return { ...kept, leftovers: [reason, ...kept.leftovers] };
   }
 }
 
-async function keep(locked: LockedEnvironment, { diagnosis, timeline, attempted }: Failure): Promise<Aftermath> {
+/** Leaves the failed deploy in place, and puts on record that it failed. */
+async function keep(
+  cluster: Cluster,
+  locked: LockedEnvironment,
+  { diagnosis, timeline, attempted = locked.state.failed }: Failure,
+  wasRollingBack = false,
+): Promise<Aftermath> {
   const failed = attempted?.hash === locked.state.good?.hash ? undefined : attempted;
-  const writes = await Promise.allSettled([
+  return afterWrites(locked, [
     locked.saveState({ failed, timeline: timeline.entries }),
-    locked.saveRecord({ status: 'failed', diagnosis }),
+    recordFailedDeploy(cluster, locked, diagnosis, wasRollingBack),
   ]);
-  const leftovers = writes.flatMap((write) =>
-    write.status === 'rejected' ? [`The failure could not be put on record: ${messageOf(write.reason)}`] : [],
-  );
-  return { outcome: 'kept', environment: locked.environment, leftovers: leftovers.slice(0, 1) };
+}
+
+/** The aftermath of a failure that left everything in place. A write that fails is reported, and hides nothing. */
+export async function afterWrites(locked: LockedEnvironment, writes: Promise<void>[]): Promise<Aftermath> {
+  const refused = (await Promise.allSettled(writes)).find((write) => write.status === 'rejected');
+  const leftovers = refused ? [`The failure could not be put on record: ${messageOf(refused.reason)}`] : [];
+  return { outcome: 'kept', environment: locked.environment, leftovers };
+}
+
+export async function recordFailedDeploy(
+  cluster: Cluster,
+  locked: LockedEnvironment,
+  diagnosis: Diagnosis,
+  wasRollingBack = false,
+): Promise<void> {
+  const hasAllObjects = await isFullyWritten(cluster, locked).catch(() => false);
+  const event = { type: 'deploy-failed', diagnosis, hasAllObjects, wasRollingBack } as const;
+  const lifecycle = transition(locked.record.lifecycle, event);
+  await locked.saveRecord({ lifecycle, mayHaveServed: locked.record.mayHaveServed || lifecycle.lastDeploy.canHeal });
+}
+
+/** Whether the deploy came far enough that ready pods of its revision would show it to be complete. */
+async function isFullyWritten({ client }: Cluster, { record, state, target }: LockedEnvironment): Promise<boolean> {
+  const { attempted, workloads, types } = record;
+  if (!attempted) return false;
+  // The pods of an update that changes none of them say nothing of how far it came.
+  const before = state.good && expectedWorkloads(state.good.objects.map(({ object }) => object));
+  if (attempted.hash !== state.good?.hash && isDeepStrictEqual(before, workloads)) return false;
+  const otherTypes = types.filter((type) => !isWorkload(type));
+  const written = await listOwned(client.with(AbortSignal.timeout(CHECK_TIME)), target, otherTypes);
+  return written.length >= attempted.otherObjects;
 }

@@ -10,7 +10,7 @@ import { until } from '../kube/watch.ts';
 import type { Settings } from '../config/settings.ts';
 import { leaseRef } from '../state/lease.ts';
 import type { Located } from '../state/open.ts';
-import { holdsOn, type Namespace, recordOf } from '../state/record.ts';
+import { holdsOn, type Namespace, plainRecordOf } from '../state/record.ts';
 import { isTimeout } from '../kube/deadline.ts';
 
 /** The API server deletes a collection one by one. The pods that it hasn't reached by then go with the namespace. */
@@ -61,7 +61,7 @@ async function clearOut(
   settings: Settings | undefined,
 ): Promise<void> {
   const { client } = cluster;
-  const clusterWide = recordOf(namespace).types.filter((type) => builtInResource(type)?.namespaced === false);
+  const clusterWide = plainRecordOf(namespace).types.filter((type) => builtInResource(type)?.namespaced === false);
   // One that was already terminating may go at any moment, and these names would then be its successor's.
   const isFresh = !namespace.metadata.deletionTimestamp;
   const hastening =

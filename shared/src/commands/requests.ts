@@ -82,7 +82,7 @@ export interface SweepRequest {
   /** Put environments to sleep that have not been deployed or woken for this long, such as `12h`. */
   sleepAfter?: string;
   /** Only `closed` removes anything. Asked again under the lock before a removal. */
-  pullRequestState?: (repo: string, pr: number) => Promise<PullRequestState>;
+  pullRequestState?: (repo: string, pr: number, environment: Environment) => Promise<PullRequestState>;
   signal?: AbortSignal;
 }
 

@@ -3,6 +3,7 @@ import type { Environment, EnvironmentRef } from '../model/environment.ts';
 import { ConflictError, RolloutError } from '../model/errors.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import { withCleanupDeadline } from '../kube/deadline.ts';
 import { type KubeObject, refOf } from '../kube/object.ts';
 import { isType, TYPES } from '../kube/resources.ts';
 import type { Revision } from '../plan/draft.ts';
@@ -11,7 +12,8 @@ import { checkEngine } from '../state/open.ts';
 import type { LockedEnvironment } from '../state/locked-environment.ts';
 import { withLock } from './lock.ts';
 import { Timeline } from '../rollout/timeline.ts';
-import { diagnosisOf, recover } from './recover.ts';
+import { describeWithHealth } from './list.ts';
+import { afterWrites, diagnosisOf } from './recover.ts';
 import type { Operation } from './requests.ts';
 import { beginDeploy, completeDeploy } from '../rollout/deploy.ts';
 
@@ -28,7 +30,7 @@ export async function putToSleep(locked: LockedEnvironment): Promise<Environment
   );
   const [workloads] = await Promise.all([
     listOwned(client, locked.target, types),
-    locked.saveRecord({ status: 'sleeping' }),
+    locked.saveEvent({ type: 'slept' }),
   ]);
   await Promise.all(workloads.map((workload) => stop(client, workload)));
   return locked.environment;
@@ -54,7 +56,7 @@ export function restart(
 ): Promise<Environment> {
   return withLock(cluster, ref, operation, (locked) => {
     checkEngine(locked.environment, engine);
-    if (locked.record.status === 'sleeping') throw new ConflictError(`${locked.target.name} is asleep. Wake it first.`);
+    if (locked.record.lifecycle.isAsleep) throw new ConflictError(`${locked.target.name} is asleep. Wake it first.`);
     return resume(locked, operation, `Restarting ${engine}`, engine);
   });
 }
@@ -67,16 +69,19 @@ async function resume(
 ): Promise<Environment> {
   const revision = revisionOf(locked);
   const timeline = new Timeline(onProgress);
-  const { status, diagnosis: earlier } = locked.record;
-  // The newest commit still isn't the one that runs.
-  const recordAfter = status === 'rolled-back' ? { status, diagnosis: earlier } : {};
+  // A run that was killed stored no revision, so the one before it comes back.
+  const isRollback = (locked.record.attempted?.hash ?? revision.hash) !== revision.hash;
+  const events = {
+    start: { type: 'resume-started', isRollback },
+    success: { type: 'resumed', restarted: engine },
+  } as const;
   try {
     const deploy = beginDeploy(locked.cluster, locked, {
       revision,
       timeline,
       restart: engine,
       jobsAreDone: !locked.state.failed,
-      recordAfter,
+      events,
     });
     timeline.report({ type: 'accepted', environment: locked.environment });
     timeline.report({ type: 'phase', message });
@@ -85,17 +90,23 @@ async function resume(
   } catch (error) {
     locked.lock.lost.throwIfAborted();
     const diagnosis = diagnosisOf(error, locked.cluster);
-    throw new RolloutError(
-      diagnosis,
-      await recover(locked, { diagnosis, timeline, attempted: revision, keepOnFailure: true }),
-    );
+    timeline.add(diagnosis.summary, diagnosis.engine);
+    const aftermath = await afterWrites(locked, [
+      locked.saveState({ timeline: timeline.entries }),
+      locked.saveEvent({ type: 'resume-failed', diagnosis }),
+    ]);
+    // The record doesn't hold the failure: from here on the pods say whether the environment serves.
+    const environment = await withCleanupDeadline(locked.cluster, '5s', (cluster) =>
+      describeWithHealth(cluster, locked),
+    ).catch(() => undefined);
+    throw new RolloutError(diagnosis, { ...aftermath, environment });
   }
 }
 
 function revisionOf({ state, record, target }: LockedEnvironment): Revision {
   const revision = state.failed ?? state.good;
-  // A deploy's last two writes go side by side, and a kill can part them.
-  const isBehind = record.status === 'ready' && record.revision !== revision?.hash;
+  // A deploy writes its state and its record at the same time, so a killed run may have written only the record.
+  const isBehind = record.lifecycle.lastDeploy.outcome === 'succeeded' && record.revision !== revision?.hash;
   if (!revision || isBehind)
     throw new ConflictError(`The last deploy of ${target.name} did not finish. Deploy it again first.`);
   return revision;

@@ -16,44 +16,37 @@ import type { KubeObject } from '../kube/object.ts';
 import { LABEL } from '../kube/labels.ts';
 import { diagnose } from '../rollout/diagnose.ts';
 import { listEvents } from '../kube/events.ts';
-import { isLeaving, listPods, type Pod, statusesOf } from '../kube/pods.ts';
-import { type Symptom, symptomOf } from '../rollout/symptoms.ts';
+import { isLeaving, listPods, type Pod, readySince, statusesOf } from '../kube/pods.ts';
+import { symptomOf } from '../rollout/symptoms.ts';
 import { assess } from '../rollout/workload-state.ts';
 import { containersOf, isWorkload, podSpecOf } from '../kube/workloads.ts';
 import { namespaceOf, openEnvironment } from '../state/open.ts';
-import { recordOf } from '../state/record.ts';
+import { describeStored } from '../state/record.ts';
+import { readChainCounters } from '../chains/counters.ts';
+import { recordedFailures } from '../model/status.ts';
+import { healthOf, summarisePod } from '../rollout/health.ts';
 import { shortenDiagnosis } from '../model/masker.ts';
 
-interface Finding {
-  engine: EngineStatus;
-  workload?: KubeObject;
-  symptom?: Symptom;
-}
-
-/** An environment with the live state of its engines. One that was ready and has since broken is `degraded`. */
+/** An environment with the live state of its engines, and the evidence for whatever is wrong with it now. */
 export async function status(cluster: Cluster, ref: EnvironmentRef): Promise<EnvironmentDetail> {
   const { client } = cluster;
-  const [{ environment, target, namespace, state }, pods] = await Promise.all([
-    openEnvironment(cluster, ref),
-    listPods(client, namespaceOf(cluster, ref)),
-  ]);
+  const [opened, pods] = await Promise.all([openEnvironment(cluster, ref), listPods(client, namespaceOf(cluster, ref))]);
+  const { target, record, state } = opened;
+  const health = healthOf(record.workloads, pods.map(summarisePod));
+  const environment = describeStored(opened, health);
   const [workloads = [], counters] = await Promise.all([
-    listOwned(client, target, recordOf(namespace).types.filter(isWorkload), false).catch(ignoring(403)),
-    environment.chains.length
-      ? (await import('../chains/counters.ts')).readChainCounters(client, target.namespace, pods)
-      : [],
+    listOwned(client, target, record.types.filter(isWorkload), false).catch(ignoring(403)),
+    environment.chains.length ? readChainCounters(client, target.namespace, pods) : [],
   ]);
-  const findings = environment.engines.map((engine) => examine(engine, environment, workloads, pods));
-  const detail = { ...environment, engines: findings.map(({ engine }) => engine), timeline: state.timeline, counters };
-  const isServing = environment.status === 'ready' || environment.status === 'rolled-back';
-  if (!isServing || detail.engines.every((engine) => ['ready', 'completed', 'sleeping'].includes(engine.state)))
-    return detail;
-  const diagnosis = await explain(client, findings);
-  return {
-    ...detail,
-    status: 'degraded',
-    diagnosis: diagnosis ? shortenDiagnosis(diagnosis, cluster.masker) : environment.diagnosis,
-  };
+  const failures = recordedFailures(record.lifecycle);
+  const engines = environment.engines.map((engine) => {
+    const workload = workloads.find(({ metadata }) => metadata.name === engine.name);
+    return workload ? liveStatusOf(engine, environment, workload, pods) : absentStatusOf(engine, environment, failures);
+  });
+  const detail = { ...environment, engines, timeline: state.timeline, counters };
+  if (environment.status !== 'degraded' || !health.problem) return detail;
+  const diagnosis = await withEvidence(client, health.problem, workloads, pods);
+  return { ...detail, diagnosis: shortenDiagnosis(diagnosis, cluster.masker) };
 }
 
 /** The namespace's events, oldest first. */
@@ -65,43 +58,51 @@ export async function events(cluster: Cluster, ref: EnvironmentRef): Promise<Clu
   return all;
 }
 
-function examine(summary: EngineSummary, environment: Environment, workloads: KubeObject[], all: Pod[]): Finding {
-  const workload = workloads.find(({ metadata }) => metadata.name === summary.name);
-  if (!workload)
-    return {
-      engine: {
-        ...summary,
-        state: stateWithout(summary, environment),
-        replicas: { ready: 0, wanted: 0 },
-        restarts: 0,
-        containers: [],
-      },
-    };
-  const pods = all.filter((pod) => pod.metadata.labels?.[LABEL.engine] === summary.name && !isLeaving(pod));
+function liveStatusOf(engine: EngineSummary, environment: Environment, workload: KubeObject, all: Pod[]): EngineStatus {
+  const pods = podsOf(workload, all);
   const { state, detail, replicas, current } = assess(workload, pods);
   const symptom = state === 'starting' ? symptomOf(workload, current, []) : undefined;
-  const isFailed =
-    symptom &&
-    (!symptom.patience || (environment.diagnosis?.engine === summary.name && environment.status === 'failed'));
-  const restarts = pods.flatMap(statusesOf).reduce((total, { restartCount }) => total + restartCount, 0);
-  const containers = containersOf(podSpecOf(workload)!).map(({ name }) => name);
+  const isBlamed = environment.diagnosis?.engine === engine.name && ['failed', 'degraded'].includes(environment.status);
+  const isFailed = symptom && (!symptom.patience || isBlamed);
   return {
-    engine: { ...summary, state: isFailed ? 'failed' : state, detail, replicas, restarts, containers },
-    workload,
-    symptom,
+    ...engine,
+    state: isFailed ? 'failed' : state,
+    detail,
+    replicas,
+    restarts: pods.flatMap(statusesOf).reduce((total, { restartCount }) => total + restartCount, 0),
+    containers: containersOf(podSpecOf(workload)!).map(({ name }) => name),
   };
 }
 
-/** A rollback leaves out the jobs that have had their run, and `sleep` deletes what it can't scale. */
-function stateWithout({ kind }: EngineSummary, environment: Environment): EngineState {
-  if (environment.status === 'deploying' || environment.status === 'failed') return 'waiting';
-  if (kind === 'job') return 'completed';
-  return environment.status === 'sleeping' ? 'sleeping' : 'waiting';
+/** An engine with no workload. A rollback deletes a job that failed, and `sleep` deletes what it can't scale. */
+function absentStatusOf(engine: EngineSummary, { status }: Environment, failures: Diagnosis[]): EngineStatus {
+  const failure = engine.kind === 'job' ? failures.find((one) => one.engine === engine.name) : undefined;
+  let state: EngineState = 'waiting';
+  if (failure) state = 'failed';
+  else if (engine.kind === 'job' && status !== 'deploying' && status !== 'failed') state = 'completed';
+  else if (status === 'sleeping') state = 'sleeping';
+  return { ...engine, state, detail: failure?.summary, replicas: { ready: 0, wanted: 0 }, restarts: 0, containers: [] };
 }
 
-async function explain(client: KubeClient, findings: Finding[]): Promise<Diagnosis | undefined> {
-  const sick =
-    findings.find(({ engine }) => engine.state === 'failed') ??
-    findings.find(({ symptom }) => symptom?.cause === 'unschedulable');
-  return sick && diagnose(client, sick.workload!, sick.symptom!);
+/** Adds the log lines, events and advice to the short cause that `list` gives. */
+async function withEvidence(
+  client: KubeClient,
+  problem: Diagnosis,
+  workloads: KubeObject[],
+  all: Pod[],
+): Promise<Diagnosis> {
+  const workload = workloads.find(({ metadata }) => metadata.name === problem.engine);
+  if (!workload) return problem;
+  const { current } = assess(workload, podsOf(workload, all));
+  const symptom = symptomOf(workload, current, []);
+  // A rollout's words for a check that has never passed don't fit one that passed and now fails.
+  if (symptom && symptom.cause !== 'not-ready') return diagnose(client, workload, symptom);
+  const { cause, summary } = problem;
+  const pod = symptom?.pod ?? current.find((one) => !readySince(one)) ?? current[0];
+  const container = symptom?.container ?? pod?.status?.containerStatuses?.[0];
+  return diagnose(client, workload, { cause, summary, patience: 0, pod, container });
+}
+
+function podsOf({ metadata }: KubeObject, pods: Pod[]): Pod[] {
+  return pods.filter((pod) => pod.metadata.labels?.[LABEL.engine] === metadata.name && !isLeaving(pod));
 }

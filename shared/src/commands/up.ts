@@ -94,17 +94,19 @@ function begin(
   cluster.masker.add(masks);
   if (masks.length) timeline.report({ type: 'secrets', values: masks });
 
-  const keepsExpiry = isEmpty || record.pinned;
   const recordBefore = {
     identity: target.identity,
     via: request.via,
     order: request.order ?? record.order,
-    expiresAt: keepsExpiry ? record.expiresAt : expiryOf(lifetime, request.ttl ? null : record.expiresAt),
+    expiresAt: isEmpty ? record.expiresAt : expiryOf(lifetime, request.ttl ? null : record.expiresAt),
   };
   // The early watches count only if no other run has been here since they started.
   const isUntouched = locked.namespace.metadata.resourceVersion === facts.existing?.namespace.metadata.resourceVersion;
   const options = { revision, secrets, timeline, recordBefore, informer: isUntouched ? informer : undefined };
   const deploy = beginDeploy(cluster, locked, options);
+  // If this run is killed, its revision stays in place and may come to serve. Sleep and restart then need it.
+  if (request.keepOnFailure && revision.hash !== locked.state.good?.hash)
+    void inBackground(locked.saveState({ failed: revision }));
 
   timeline.report({ type: 'accepted', environment: locked.environment });
   timeline.report({ type: 'phase', message: `${record.revision ? 'Updating' : 'Creating'} ${target.name}` });

@@ -56,8 +56,9 @@ function bodyOf(report: Report): string[] {
         : '';
     return [codeBlock(report.problem), running, ...endpoints];
   }
-  const { diagnosis, status, name } = report.environment;
+  const { diagnosis, status, lastDeploy, name } = report.environment;
   return [
+    lastDeploy === 'rolled-back' ? 'The last update failed, so this is the commit before it.' : '',
     diagnosis && status !== 'ready' ? codeBlock(describeDiagnosis(diagnosis)) : '',
     status === 'sleeping' ? `A push wakes it, and so does ${code(`slipway wake ${name}`)}.` : '',
     ...endpoints,

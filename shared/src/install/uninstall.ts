@@ -50,7 +50,7 @@ async function refuseWhileInUse({ client, systemNamespace }: Cluster): Promise<v
   // One that is terminating goes without Slipway's help.
   const names = items
     .filter((namespace) => isEnvironment(namespace, systemNamespace) && !namespace.metadata.deletionTimestamp)
-    .map((namespace) => environmentOf(namespace).name);
+    .map((namespace) => environmentOf(namespace, undefined).name);
   if (!names.length) return;
   const listed = names.slice(0, NAMED).join(', ') + (names.length > NAMED ? ` and ${names.length - NAMED} more` : '');
   throw new ConflictError(

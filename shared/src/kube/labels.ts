@@ -1,5 +1,5 @@
 /** The version of everything that Slipway stores in a cluster. */
-export const FORMAT = 1;
+export const FORMAT = 2;
 
 export const LABEL = {
   managedBy: 'app.kubernetes.io/managed-by',
@@ -22,8 +22,10 @@ export const LABEL = {
 } as const;
 
 export const ANNOTATION = {
-  /** On the Namespace: all that `list` shows. */
+  /** On the Namespace: all that `list` shows but health. Most of it is sealed. */
   record: 'slipway.dev/record',
+  /** On the Namespace: a hash of the state that a sweep last brought the pull request's comment up to. */
+  commented: 'slipway.dev/commented',
   /** On a workload and its pods: tells this revision's pods from the last one's. */
   template: 'slipway.dev/template',
   /** On a workload: `true` or `false` overrules the guess whether a new commit brings a new image. */

@@ -22,6 +22,7 @@ export async function watch<T extends KubeObject>(
   client: KubeClient,
   selection: Selection,
   handlers: WatchHandlers<T>,
+  seconds = WATCH_SECONDS,
 ): Promise<void> {
   let version: string | undefined;
   while (!client.signal?.aborted) {
@@ -31,7 +32,7 @@ export async function watch<T extends KubeObject>(
         version = list.resourceVersion;
         handlers.onList(list.items);
       }
-      for await (const { type, object } of changes<T>(client, selection, version)) {
+      for await (const { type, object } of changes<T>(client, selection, version, seconds)) {
         if (type === 'ERROR') {
           version = undefined;
           break;
@@ -53,6 +54,7 @@ async function* changes<T>(
   client: KubeClient,
   selection: Selection,
   resourceVersion: string,
+  seconds: number,
 ): AsyncGenerator<{ type: string; object: T }> {
   const { labelSelector, fieldSelector } = selection;
   const body = await client.stream({
@@ -64,10 +66,10 @@ async function* changes<T>(
       labelSelector,
       fieldSelector,
       allowWatchBookmarks: true,
-      timeoutSeconds: WATCH_SECONDS,
+      timeoutSeconds: seconds,
     },
   });
-  const stall = setTimeout(() => body.destroy(new KubeError(408, {})), WATCH_SECONDS * 1000 + STALL_MARGIN);
+  const stall = setTimeout(() => body.destroy(new KubeError(408, {})), seconds * 1000 + STALL_MARGIN);
   // The reader passes the body's errors on, also the one that ending it early makes.
   const lines = createInterface({ input: body.on('error', () => {}) }).on('error', () => {});
   try {

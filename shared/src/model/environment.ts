@@ -20,7 +20,7 @@ export interface Commit {
 }
 
 export const STATUSES = ['deploying', 'ready', 'degraded', 'rolled-back', 'failed', 'sleeping', 'terminating'] as const;
-/** `rolled-back` serves the last good revision after a failed update. `degraded` was ready and no longer is. */
+/** `rolled-back` serves the last good revision after a failed update. `degraded` should serve and doesn't. */
 export type Status = (typeof STATUSES)[number];
 
 /** How the last deploy ended. It stays the same through sleep, a wake or a restart. */
@@ -121,6 +121,7 @@ export interface Environment {
   namespace: string;
   identity: Identity;
   status: Status;
+  lastDeploy: DeployOutcome;
   /** The commit that is running, or being deployed. */
   commit: Commit;
   /** A GitHub login, or an entity reference such as `user:default/guest`. */

@@ -21,7 +21,7 @@ const EVENTS = {
   sleep: { type: 'slept' },
   resume: { type: 'resume-started' },
   resumed: { type: 'resumed' },
-  resumedOlder: { type: 'resumed', isRollback: true },
+  resumeOlder: { type: 'resume-started', isRollback: true },
   reranSeed: { type: 'resumed', restarted: 'seed' },
   resumeCrash: { type: 'resume-failed', diagnosis: diagnosis('crash', 'the restart') },
   resumeJob: { type: 'resume-failed', diagnosis: diagnosis('job', 'the job', 'seed') },
@@ -70,7 +70,7 @@ describe('the status after a history, given the health of the pods', () => {
     ['loseUrl', 'well', 'failed', 'the deploy'],
     ['failRollback', 'well', 'rolled-back', 'the deploy'],
     ['failRollback resume resumed', 'well', 'rolled-back', 'the deploy'],
-    ['succeed start resume resumedOlder', 'well', 'rolled-back', 'The deploy was interrupted before it finished.'],
+    ['succeed start resumeOlder resumed', 'well', 'rolled-back', 'The deploy was interrupted before it finished.'],
   ])('%s, with pods %s: %s', (history, health, status, cause) => {
     const derived = deriveStatus(after(history), HEALTH[health]);
     expect([derived.status, derived.diagnosis?.summary ?? null]).toEqual([status, cause]);

@@ -45,9 +45,9 @@ export type LifecycleEvent =
   /** `hasAllObjects` says whether everything but the workloads had been written by then. */
   | { type: 'deploy-failed'; diagnosis: Diagnosis; hasAllObjects: boolean; wasRollingBack?: boolean }
   | { type: 'slept' }
-  | { type: 'resume-started' }
-  /** `isRollback` says that the last good revision took the place of one that never finished. */
-  | { type: 'resumed'; restarted?: string; isRollback?: boolean }
+  /** `isRollback` says that an earlier revision takes the place of one whose deploy never finished. */
+  | { type: 'resume-started'; isRollback?: boolean }
+  | { type: 'resumed'; restarted?: string }
   | { type: 'resume-failed'; diagnosis: Diagnosis };
 
 export const INTERRUPTED: Diagnosis = {
@@ -85,12 +85,17 @@ export function deriveStatus(lifecycle: Lifecycle, health?: Health): { status: S
   if (isAsleep) return { status: 'sleeping', diagnosis: lastDeploy.diagnosis };
 
   const hasHealed = lastDeploy.canHeal && health?.isRolledOut && !health.problem;
-  const { outcome, diagnosis } = hasHealed ? completed(lastDeploy, lastDeploy.wasRollingBack) : lastDeploy;
+  const { outcome, diagnosis } = hasHealed ? completed(lastDeploy) : lastDeploy;
   if (outcome === 'failed') return { status: 'failed', diagnosis };
 
   const problem = health?.problem ?? (health?.isRolledOut ? undefined : failedJob);
   if (problem) return { status: 'degraded', diagnosis: problem };
   return { status: outcome === 'succeeded' ? 'ready' : 'rolled-back', diagnosis };
+}
+
+/** The engines' failures in the last deploy or since. Their pods are often gone, and with them their logs. */
+export function recordedFailures({ lastDeploy, failedJob }: Lifecycle): Diagnosis[] {
+  return [failedJob, lastDeploy.diagnosis].flatMap((diagnosis) => (diagnosis?.engine ? diagnosis : []));
 }
 
 /** The facts after an event. Sleeping, waking and restarting never change how a finished deploy ended. */
@@ -121,10 +126,15 @@ export function transition(before: Lifecycle, event: LifecycleEvent): Lifecycle 
     case 'slept':
       return { lastDeploy, isAsleep: true, isResuming: false, failedJob };
     case 'resume-started':
-      return { lastDeploy, isAsleep: false, isResuming: true, failedJob };
+      return {
+        lastDeploy: event.isRollback ? { ...lastDeploy, wasRollingBack: true } : lastDeploy,
+        isAsleep: false,
+        isResuming: true,
+        failedJob,
+      };
     case 'resumed':
       return {
-        lastDeploy: completed(lastDeploy, lastDeploy.wasRollingBack || event.isRollback),
+        lastDeploy: completed(lastDeploy),
         isAsleep,
         isResuming: false,
         failedJob: failedJob?.engine === event.restarted ? undefined : failedJob,
@@ -140,7 +150,7 @@ export function transition(before: Lifecycle, event: LifecycleEvent): Lifecycle 
 }
 
 /** What a failed deploy amounts to once the revision that it left in place serves. */
-function completed(lastDeploy: LastDeploy, isRollback = false): LastDeploy {
+function completed(lastDeploy: LastDeploy): LastDeploy {
   if (lastDeploy.outcome !== 'failed') return lastDeploy;
-  return isRollback ? { outcome: 'rolled-back', diagnosis: lastDeploy.diagnosis } : { outcome: 'succeeded' };
+  return lastDeploy.wasRollingBack ? { outcome: 'rolled-back', diagnosis: lastDeploy.diagnosis } : { outcome: 'succeeded' };
 }

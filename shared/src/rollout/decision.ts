@@ -1,9 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { UsedSecrets } from '../config/resolver.ts';
 import { keyOf, type ObjectType } from '../kube/object.ts';
+import { githubHostOf } from '../model/github-host.ts';
+import { deriveStatus, isServing, type LifecycleEvent, transition } from '../model/status.ts';
 import type { Revision } from '../plan/draft.ts';
 import type { EnvironmentRecord } from '../state/record.ts';
 import type { StoredState } from '../state/stored.ts';
+import { expectedWorkloads } from './health.ts';
 import { typesOf } from './prune.ts';
 
 /** The most values to mask that a state holds, unless more are in use. */
@@ -25,8 +28,8 @@ export interface DeployRequest {
   restart?: string;
   /** What else to put on record when the deploy begins. */
   recordBefore?: Partial<EnvironmentRecord>;
-  /** What else to put on record when it has succeeded. */
-  recordAfter?: Partial<EnvironmentRecord>;
+  /** What its start and its success are to the environment's lifecycle. Default: those of a new deploy. */
+  events?: { start?: LifecycleEvent; success: LifecycleEvent };
 }
 
 /** The keys of the objects that a deploy changed. */
@@ -62,15 +65,18 @@ export interface DeployDecision extends Omit<Changes, 'removed'> {
 /** Pure. `run` gives the run's id, and the time as it is recorded. */
 export function decideDeploy(
   { record, state, isEmpty }: Deployed,
-  { revision, secrets, restart, recordBefore, recordAfter }: DeployRequest,
+  { revision, secrets, restart, recordBefore, events }: DeployRequest,
   run: { id: string; now: string },
 ): DeployDecision {
   const { summary, hash, claims } = revision;
   const { created, updated, removed, unchanged } = diffRevisions(state.failed ?? state.good, revision);
   // After a run that finished, the namespace holds the good revision and nothing else.
-  const isClean = ['ready', 'rolled-back'].includes(record.status) && record.revision === state.good?.hash;
+  const isClean = isServing(deriveStatus(record.lifecycle).status) && record.revision === state.good?.hash;
   const isNoOp = isClean && record.revision === hash && !restart;
-  const ownTypes = typesOf(revision.objects.map(({ object }) => object));
+  const objects = revision.objects.map(({ object }) => object);
+  const workloads = expectedWorkloads(objects);
+  const started = isNoOp ? record.lifecycle : transition(record.lifecycle, events?.start ?? { type: 'deploy-started' });
+  const ownTypes = typesOf(objects);
   const allTypes = typesOf([...record.types, ...ownTypes]);
   const mayHaveLeftovers = !isEmpty && (!isClean || removed.length > 0);
 
@@ -82,7 +88,11 @@ export function decideDeploy(
     before: {
       record: {
         ...summary,
-        ...(isNoOp ? { endpoints: record.endpoints } : { status: 'deploying', diagnosis: undefined }),
+        ...(isNoOp && { endpoints: record.endpoints }),
+        lifecycle: started,
+        workloads,
+        attempted: { hash, otherObjects: objects.length - workloads.length },
+        githubHost: githubHostOf(record.identity, summary.commit) ?? record.githubHost,
         types: allTypes,
         runId: run.id,
         updatedAt: isEmpty ? record.updatedAt : run.now,
@@ -99,11 +109,9 @@ export function decideDeploy(
     mayHoldOldPorts: !isEmpty && !(isClean && isDeepStrictEqual(state.good?.claims, claims)),
     after: {
       record: {
-        status: 'ready',
-        diagnosis: undefined,
+        lifecycle: transition(started, events?.success ?? { type: 'deploy-succeeded' }),
         revision: hash,
         types: isNoOp ? allTypes : ownTypes,
-        ...recordAfter,
       },
       state: isNoOp ? {} : { good: revision, failed: undefined },
     },

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { grantObject } from './grant.ts';
 import type { Environment } from '../model/environment.ts';
+import { type LifecycleEvent, transition } from '../model/status.ts';
 import type { Target } from '../kube/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { type Cluster, under } from '../kube/cluster.ts';
@@ -63,7 +64,7 @@ export class LockedEnvironment {
     this.namespace = contents.namespace;
     this.secret = contents.secret;
     this.isEmpty = contents.isEmpty ?? false;
-    this.record = recordOf(contents.namespace);
+    this.record = recordOf(contents.namespace, options.settings);
   }
 
   /** Waits for the lock. Uncontended, that is one round trip. */
@@ -101,12 +102,17 @@ export class LockedEnvironment {
   saveRecord(changes: Partial<EnvironmentRecord>): Promise<void> {
     const before = this.record;
     this.record = asStored({ ...before, ...changes });
-    const object = namespaceObject(this.cluster, this.target, this.record);
+    const object = namespaceObject(this.cluster, this.target, this.record, this.settings);
     const { labels, annotations } = object.metadata;
     const metadata = { labels, annotations, uid: this.namespace.metadata.uid };
     return this.#writes.record.add(!isDeepStrictEqual(before, this.record), () =>
       this.#writer.patch(refOf(object), { metadata }),
     );
+  }
+
+  /** Puts on record what the event makes of the environment's lifecycle, with any other changes. */
+  saveEvent(event: LifecycleEvent, changes: Partial<EnvironmentRecord> = {}): Promise<void> {
+    return this.saveRecord({ ...changes, lifecycle: transition(this.record.lifecycle, event) });
   }
 
   saveState(changes: Partial<StoredState>): Promise<void> {

@@ -8,7 +8,7 @@ import { LABEL } from '../kube/labels.ts';
 import type { Settings } from '../config/settings.ts';
 import { readSettings } from './settings.ts';
 import { checkFormat } from './format.ts';
-import { environmentOf, isEnvironment, type Namespace, recordOf } from './record.ts';
+import { describeStored, type EnvironmentRecord, isEnvironment, type Namespace, plainRecordOf, recordOf } from './record.ts';
 import { decodeState, fetchState, type StoredState } from './stored.ts';
 
 export interface Located {
@@ -17,6 +17,8 @@ export interface Located {
 }
 
 export interface Opened extends Located {
+  record: EnvironmentRecord;
+  /** As its record has it, whatever its health. */
   environment: Environment;
   settings: Settings;
   state: StoredState;
@@ -56,7 +58,7 @@ function targetIn(namespace: Namespace): Target {
   const name = namespace.metadata.name.slice(NAMESPACE_PREFIX.length);
   const id = namespace.metadata.labels?.[LABEL.environment] ?? '';
   return {
-    identity: recordOf(namespace).identity,
+    identity: plainRecordOf(namespace).identity,
     id,
     name,
     namespace: namespace.metadata.name,
@@ -70,7 +72,8 @@ export async function openEnvironment(cluster: Cluster, ref: EnvironmentRef): Pr
   const reading = fetchState(cluster.client, { namespace: namespaceOf(cluster, ref) }).catch(ignoring(403));
   const [located, settings, secret] = await Promise.all([locateExisting(cluster, ref), readSettings(cluster), reading]);
   const state = decodeState(cluster, secret, located.target, settings);
-  return { ...located, environment: environmentOf(located.namespace), settings, state };
+  const record = recordOf(located.namespace, settings);
+  return { ...located, record, environment: describeStored({ ...located, record }), settings, state };
 }
 
 export function checkEngine({ name, engines }: Environment, engine: string): void {

@@ -1,24 +1,54 @@
 import type { V1Namespace } from '@kubernetes/client-node';
-import type { Environment, Identity } from '../model/environment.ts';
-import { digest, NAMESPACE_PREFIX, ownerLabels, repoLabel, type Target } from '../kube/names.ts';
+import type { Settings } from '../config/settings.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import { ANNOTATION, FORMAT, LABEL, MANAGER } from '../kube/labels.ts';
+import { digest, NAMESPACE_PREFIX, ownerLabels, repoLabel, type Target } from '../kube/names.ts';
 import type { KubeObject, ObjectType, Raw } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
-import { ANNOTATION, FORMAT, LABEL, MANAGER } from '../kube/labels.ts';
+import type { Environment, Identity } from '../model/environment.ts';
+import { deriveStatus, type ExpectedWorkload, FIRST_DEPLOY, type Health, type Lifecycle } from '../model/status.ts';
 import { isNewerFormat } from './format.ts';
+import { migrateFormat1, type RecordOfFormat1 } from './record-format-1.ts';
+import { seal, unseal } from './seal.ts';
 
 export type Namespace = Raw<V1Namespace>;
 
-/** What the Namespace says of its environment. No engine can change it, and it holds no secret value. */
-export interface EnvironmentRecord extends Omit<Environment, 'name' | 'namespace' | 'heldBy'> {
-  /** The hash of the last good revision. */
-  revision?: string;
+/**
+ * The part of a record that is stored as plain text: what it takes to remove an environment without the installation's
+ * settings. Whoever may list namespaces can read it.
+ */
+export interface PlainRecord extends Pick<Environment, 'identity' | 'createdAt' | 'updatedAt' | 'pinned'> {
+  /** Kept while the environment is pinned, so that unpinning gives it back. */
+  expiresAt: string | null;
   /** Every kind that it may hold. Written before the objects, so that a killed run's can be found and pruned. */
   types: ObjectType[];
-  order?: number;
   /** The run that last began a rollout, or created the Namespace. */
   runId?: string;
 }
+
+/** What the Namespace says of its environment. No engine can change it. All but the plain part is sealed. */
+export interface EnvironmentRecord
+  extends PlainRecord, Omit<Environment, 'name' | 'namespace' | 'status' | 'lastDeploy' | 'diagnosis' | 'heldBy'> {
+  lifecycle: Lifecycle;
+  /** Those of the revision that the last run began to put in place. */
+  workloads: ExpectedWorkload[];
+  /** That revision's hash, and how many objects it has beside its workloads. */
+  attempted?: { hash: string; otherObjects: number };
+  /** The hash of the last good revision. */
+  revision?: string;
+  /** A failed deploy was left where it could heal. People may have used it since, so no later failure removes it. */
+  mayHaveServed?: boolean;
+  order?: number;
+  /** The annotation could not be read, and this record stands in for it. */
+  isUnreadable?: boolean;
+}
+
+export interface StoredEnvironment {
+  namespace: Namespace;
+  record: EnvironmentRecord;
+}
+
+type SealKey = Pick<Settings, 'salt'>;
 
 const POD_SECURITY = { 'pod-security.kubernetes.io/enforce': 'baseline' };
 
@@ -42,56 +72,81 @@ export function isEnvironment({ metadata: { name, labels = {} } }: Namespace, sy
   return isLabelled && name.startsWith(NAMESPACE_PREFIX) && id.startsWith(name.slice(name.lastIndexOf('-') + 1));
 }
 
-export function namespaceObject({ systemNamespace }: Cluster, target: Target, record: EnvironmentRecord): KubeObject {
+export function namespaceObject(
+  { systemNamespace }: Pick<Cluster, 'systemNamespace'>,
+  target: Target,
+  record: EnvironmentRecord,
+  settings: SealKey,
+): KubeObject {
+  const { identity, createdAt, updatedAt, expiresAt, pinned, types, runId, ...rest } = record;
+  const plain: PlainRecord = { identity, createdAt, updatedAt, expiresAt, pinned, types, runId };
+  const sealed = seal({ ...rest, isUnreadable: undefined }, settings, target.namespace);
   const labels = {
     ...ownerLabels(target),
     ...POD_SECURITY,
     [LABEL.format]: String(FORMAT),
     [LABEL.installation]: systemNamespace,
     [LABEL.repo]: repoLabel(target.identity.repo),
-    [LABEL.expires]: record.expiresAt ? String(Math.floor(Date.parse(record.expiresAt) / 1000)) : 'never',
+    [LABEL.expires]: expiresAt && !pinned ? String(Math.floor(Date.parse(expiresAt) / 1000)) : 'never',
     ...(record.owner && { [LABEL.owner]: digest(record.owner) }),
   };
-  return {
-    ...TYPES.namespace,
-    metadata: { name: target.namespace, labels, annotations: { [ANNOTATION.record]: JSON.stringify(record) } },
-  };
+  const annotations = { [ANNOTATION.record]: JSON.stringify({ ...plain, sealed }) };
+  return { ...TYPES.namespace, metadata: { name: target.namespace, labels, annotations } };
 }
 
-export function recordOf(namespace: Namespace): EnvironmentRecord {
+/** Never throws, since one damaged record must not hide the other environments. */
+export function recordOf(namespace: Namespace, settings: SealKey | undefined): EnvironmentRecord {
   if (isNewerFormat(namespace))
     return unreadable(namespace, 'A newer version of Slipway stored this environment. Upgrade Slipway.');
+  const stored = parseAnnotation(namespace);
   try {
-    const record = JSON.parse(namespace.metadata.annotations?.[ANNOTATION.record] ?? '') as EnvironmentRecord;
-    if (record.identity.repo && record.types.length >= 0) return record;
+    if (stored && 'status' in stored) return migrateFormat1(stored);
+    if (stored && settings) {
+      const { sealed, ...plain } = stored;
+      return { ...unseal(sealed, settings, namespace.metadata.name), ...plain } as EnvironmentRecord;
+    }
   } catch {
-    // One damaged record must not hide the other environments.
+    // It is reported below.
   }
-  return unreadable(
-    namespace,
-    `The annotation ${ANNOTATION.record} of its Namespace is damaged. Deploy it again, or take it down.`,
-  );
+  const problem = `The annotation ${ANNOTATION.record} of its Namespace is damaged, or its installation's settings were lost`;
+  return unreadable(namespace, `${problem}. Deploy it again, or take it down.`, stored);
 }
 
-/** As much as the labels tell, so that it is still listed and still expires. */
-function unreadable({ metadata }: Namespace, summary: string): EnvironmentRecord {
+export function plainRecordOf(namespace: Namespace): PlainRecord {
+  return recordOf(namespace, undefined);
+}
+
+function parseAnnotation({ metadata }: Namespace): RecordOfFormat1 | (PlainRecord & { sealed: string }) | undefined {
+  try {
+    const stored = JSON.parse(metadata.annotations?.[ANNOTATION.record] ?? '') as RecordOfFormat1;
+    return stored.identity.repo && Array.isArray(stored.types) ? stored : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** As much as the plain part or the labels tell, so that the environment is still listed and still expires. */
+function unreadable({ metadata }: Namespace, summary: string, plain?: PlainRecord): EnvironmentRecord {
   const seconds = Number(metadata.labels?.[LABEL.expires]);
-  const identity: Identity = { repo: 'unknown/unknown', name: metadata.name };
+  const identity = plain?.identity ?? { repo: 'unknown/unknown', name: metadata.name };
+  const diagnosis = { cause: 'cluster' as const, summary, events: [], logs: [] };
   return {
     ...blankRecord(identity, metadata.creationTimestamp!),
-    status: 'failed',
-    expiresAt: seconds ? new Date(seconds * 1000).toISOString() : null,
+    lifecycle: { ...FIRST_DEPLOY, lastDeploy: { outcome: 'failed', diagnosis } },
+    expiresAt: plain?.expiresAt ?? (seconds ? new Date(seconds * 1000).toISOString() : null),
     pinned: !seconds,
+    types: plain?.types ?? [],
+    runId: plain?.runId,
     // It may hold data, so a failed deploy must not take it for a first one and remove it.
     revision: 'unknown',
-    diagnosis: { cause: 'cluster', summary, events: [], logs: [] },
+    isUnreadable: true,
   };
 }
 
 export function blankRecord(identity: Identity, now: string): EnvironmentRecord {
   return {
     identity,
-    status: 'deploying',
+    lifecycle: FIRST_DEPLOY,
     commit: {},
     createdAt: now,
     updatedAt: now,
@@ -99,25 +154,52 @@ export function blankRecord(identity: Identity, now: string): EnvironmentRecord 
     pinned: false,
     endpoints: {},
     engines: [],
+    workloads: [],
     chains: [],
     requests: { cpu: 0, memory: 0 },
     types: [],
   };
 }
 
-export function describeRecord(namespace: string, record: EnvironmentRecord): Environment {
-  const { revision: _revision, types: _types, order: _order, runId: _runId, ...shown } = record;
-  return { name: namespace.slice(NAMESPACE_PREFIX.length), namespace, ...shown };
+/** Without `health`, the pods are taken to be as the last run left them. */
+export function describeRecord(namespace: string, record: EnvironmentRecord, health?: Health): Environment {
+  const { identity, lifecycle, commit, owner, via, githubHost, createdAt, updatedAt, pinned } = record;
+  const { endpoints, engines, chains, requests } = record;
+  const { status, diagnosis } = deriveStatus(lifecycle, health);
+  return {
+    name: namespace.slice(NAMESPACE_PREFIX.length),
+    namespace,
+    identity,
+    status,
+    lastDeploy: lifecycle.lastDeploy.outcome,
+    commit,
+    owner,
+    via,
+    githubHost,
+    createdAt,
+    updatedAt,
+    expiresAt: pinned ? null : record.expiresAt,
+    pinned,
+    endpoints,
+    engines,
+    chains,
+    requests,
+    diagnosis,
+  };
 }
 
-export function isExpired({ expiresAt }: Pick<Environment, 'expiresAt'>): boolean {
-  return expiresAt !== null && Date.parse(expiresAt) <= Date.now();
-}
-
-export function environmentOf(namespace: Namespace): Environment {
-  const environment = describeRecord(namespace.metadata.name, recordOf(namespace));
+export function describeStored({ namespace, record }: StoredEnvironment, health?: Health): Environment {
+  const environment = describeRecord(namespace.metadata.name, record, health);
   if (!namespace.metadata.deletionTimestamp) return environment;
   return { ...environment, status: 'terminating', heldBy: holdsOn(namespace) };
+}
+
+export function environmentOf(namespace: Namespace, settings: SealKey | undefined): Environment {
+  return describeStored({ namespace, record: recordOf(namespace, settings) });
+}
+
+export function isExpired({ expiresAt, pinned }: Pick<PlainRecord, 'expiresAt' | 'pinned'>): boolean {
+  return !pinned && expiresAt !== null && Date.parse(expiresAt) <= Date.now();
 }
 
 /** The finalizers and unavailable APIs that keep a terminating namespace. */

@@ -50,13 +50,13 @@ export async function checkEnvironments({ client, systemNamespace }: Cluster): P
   const isPast = (time: string | null | undefined, by: number): boolean => Date.parse(time ?? '') + by < Date.now();
   const stuck = namespaces.find(({ metadata }) => isPast(metadata.deletionTimestamp, STUCK_AFTER));
   if (stuck) {
-    const { name, heldBy = [] } = environmentOf(stuck);
+    const { name, heldBy = [] } = environmentOf(stuck, undefined);
     return warning(
       `${name} has been terminating since ${stuck.metadata.deletionTimestamp}. ${heldBy.join(' ')}`,
       'Repair the controller or API that holds it, or remove the finalizer.',
     );
   }
-  const overdue = namespaces.map(environmentOf).filter(({ expiresAt }) => isPast(expiresAt, OVERDUE_AFTER));
+  const overdue = namespaces.map((namespace) => environmentOf(namespace, undefined)).filter(({ expiresAt }) => isPast(expiresAt, OVERDUE_AFTER));
   if (!overdue.length) return ok(`${namespaces.length} in all, and none is overdue.`);
   return warning(
     `${overdue.length} of ${namespaces.length} expired hours ago, such as ${overdue[0]!.name}. No sweep seems to run.`,
