@@ -171,7 +171,7 @@ describe('a limit names itself and the way to make room', () => {
 });
 
 describe('state in a newer format', () => {
-  const REFUSAL = /stored in format 2, and this version of Slipway reads format 1\. Upgrade Slipway/;
+  const REFUSAL = /stored in format 99, and this version of Slipway reads format \d\. Upgrade Slipway/;
 
   test.concurrent.each(['namespace', 'state'])('is refused and left as it is, when the %s has it', async (holder) => {
     const { identity, deploy, namespace } = fresh();

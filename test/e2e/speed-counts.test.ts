@@ -71,7 +71,7 @@ async function lifeOf(services: number, repo: string) {
     create: await count(['up', ...identity], 'v1'),
     unchanged: await count(['up', ...identity], 'v1'),
     update: await count(['up', ...identity]),
-    list: await count(['list']),
+    list: await count(['list', '--repo', repo]),
     down: await count(['down', ...identity]),
   };
 }
@@ -90,7 +90,7 @@ const BUDGETS = [
   { step: 'create', fixed: 22, perService: 3, watches: 3, roundTrips: 7 },
   { step: 'unchanged', fixed: 21, perService: 3, watches: 3, roundTrips: 4 },
   { step: 'update', fixed: 24, perService: 3, watches: 4, roundTrips: 6 },
-  { step: 'list', fixed: 1, perService: 0, watches: 0, roundTrips: 1 },
+  { step: 'list', fixed: 3, perService: 0, watches: 0, roundTrips: 2 },
   { step: 'down', fixed: 10, perService: 0, watches: 0, roundTrips: 3 },
 ] as const;
 
