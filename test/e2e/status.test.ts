@@ -21,6 +21,7 @@ test.concurrent("a rollback is remembered through sleep and trouble, with the fa
       web: pageEngine('echo shop', { ready: { http: '/index.html' } }),
       seed: { kind: 'job', image: images.busybox, command: ['sh', '-c', script] },
     },
+    expose: { web: { port: 'http' } },
   });
   const first = await app.up(config('true'), ['--sha', '1111111', '--title', 'Buy Initech', '--branch', 'takeover']);
   expect((await app.tryUp(config('echo duplicate key; exit 1'), ['--sha', '2222222'])).exitCode).toBe(1);
@@ -48,7 +49,7 @@ test.concurrent("a rollback is remembered through sleep and trouble, with the fa
 
 test.concurrent('a preview that crashes is degraded, and ready when it heals, though a restart failed', async () => {
   await using app = preview();
-  const isUp = 'wget -q -T 5 -O /dev/null http://backend:8080/index.html';
+  const isUp = 'wget -q -O /dev/null http://backend:8080/index.html';
   const script = `${isUp} || exit 3; httpd -p 8080; trap exit TERM; until [ -e /tmp/die ]; do sleep 0.1; done; exit 3`;
   const web = { image: images.busybox, command: ['sh', '-c', script], ports: { http: 8080 }, needs: ['backend'] };
   const backend = pageEngine('echo up');

@@ -29,7 +29,11 @@ export function createEnvironmentAction(call: Call): Action {
       output: {
         name: (z) => z.string().describe("The environment's name"),
         cluster: (z) => z.string().describe('The cluster that it is on'),
-        url: (z) => z.string().optional().describe('Its first web endpoint. Whoever opens the task sees what the template shows of it'),
+        url: (z) =>
+          z
+            .string()
+            .optional()
+            .describe('Its first web endpoint. Whoever opens the task sees what the template shows of it'),
       },
     },
     async handler(ctx) {

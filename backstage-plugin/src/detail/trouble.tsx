@@ -9,7 +9,10 @@ interface Props {
 }
 
 /** What is wrong with an environment, which comes before all else on its page. */
-export function Trouble({ environment: { status, lastDeploy, diagnosis, heldBy, can }, onLogs }: Props): ReactElement | null {
+export function Trouble({
+  environment: { status, lastDeploy, diagnosis, heldBy, can },
+  onLogs,
+}: Props): ReactElement | null {
   if (status === 'terminating') {
     const description = heldBy?.length ? `It is held by: ${heldBy.join('; ')}` : undefined;
     return <Alert role="status" isPending title="It is being deleted" description={description} />;
@@ -18,7 +21,9 @@ export function Trouble({ environment: { status, lastDeploy, diagnosis, heldBy, 
   return (
     <DiagnosisPanel diagnosis={diagnosis} tone={status === 'failed' ? 'bad' : 'warning'}>
       {(status === 'rolled-back' || lastDeploy === 'rolled-back') && (
-        <Text as="p">The last update failed, so the revision before it is still {status === 'sleeping' ? 'in place' : 'running'}.</Text>
+        <Text as="p">
+          The last update failed, so the revision before it is still {status === 'sleeping' ? 'in place' : 'running'}.
+        </Text>
       )}
       {(status === 'failed' || status === 'degraded') && diagnosis.engine && can.logs && (
         <div>

@@ -35,7 +35,8 @@ export async function gc(outer: Cluster, request: SweepRequest = {}): Promise<Sw
   const problems: SweepResult['problems'] = [];
   const noteProblem = (name: string, error: unknown): [] => {
     request.signal?.throwIfAborted();
-    if (!(error instanceof BusyError || error instanceof NotFoundError)) problems.push({ name, message: messageOf(error) });
+    if (!(error instanceof BusyError || error instanceof NotFoundError))
+      problems.push({ name, message: messageOf(error) });
     return [];
   };
 
@@ -57,7 +58,9 @@ export async function gc(outer: Cluster, request: SweepRequest = {}): Promise<Sw
     (environment) => sweep(environment).catch((error: unknown) => noteProblem(environment.name, error)),
     { concurrency: CONCURRENCY },
   );
-  const freedPorts = await collectPorts(cluster, settings, request).catch((error: unknown) => noteProblem('ports', error));
+  const freedPorts = await collectPorts(cluster, settings, request).catch((error: unknown) =>
+    noteProblem('ports', error),
+  );
   return { swept: swept.flat(), freedPorts, problems };
 }
 
@@ -68,11 +71,15 @@ async function decideSweep(
 ): Promise<SweepDecision | undefined> {
   const { status, identity, updatedAt } = environment;
   if (status === 'terminating') return undefined;
-  if (identity.pr && (await pullRequestState?.(identity.repo, identity.pr, environment).catch(() => 'unknown')) === 'closed')
+  if (
+    identity.pr &&
+    (await pullRequestState?.(identity.repo, identity.pr, environment).catch(() => 'unknown')) === 'closed'
+  )
     return { action: 'removed', reason: 'closed' };
   if (isExpired(environment)) return { action: 'removed', reason: 'expired' };
   const age = Date.now() - Date.parse(updatedAt);
-  if (status === 'deploying') return age > TIME_TO_TAKE_LOCK ? { action: 'marked-failed', reason: 'interrupted' } : undefined;
+  if (status === 'deploying')
+    return age > TIME_TO_TAKE_LOCK ? { action: 'marked-failed', reason: 'interrupted' } : undefined;
   return isServing(status) && age > sleepAfter ? { action: 'slept', reason: 'idle' } : undefined;
 }
 

@@ -34,7 +34,8 @@ export async function extend(
   const added = parseDuration(by, 'The time to add');
   return withLock(cluster, ref, { ...WAIT_FOR_LOCK, ...operation }, async (locked) => {
     const { expiresAt, pinned } = locked.record;
-    if (pinned || !expiresAt) throw new ConflictError(`${locked.target.name} is pinned, so it does not expire. Unpin it first.`);
+    if (pinned || !expiresAt)
+      throw new ConflictError(`${locked.target.name} is pinned, so it does not expire. Unpin it first.`);
     const lifetime = Math.max(0, Date.parse(expiresAt) - Date.now()) + added;
     if (lifetime > longestOf(locked.settings)) throw tooLong(`The time left with another ${by}`, locked.settings);
     await locked.saveRecord({ expiresAt: expiryOf(lifetime) });

@@ -28,10 +28,7 @@ export async function putToSleep(locked: LockedEnvironment): Promise<Environment
   const types = locked.record.types.filter(
     (type) => isType(type, TYPES.cronJob) || (isWorkload(type) && engineKindOf(type) !== 'job'),
   );
-  const [workloads] = await Promise.all([
-    listOwned(client, locked.target, types),
-    locked.saveEvent({ type: 'slept' }),
-  ]);
+  const [workloads] = await Promise.all([listOwned(client, locked.target, types), locked.saveEvent({ type: 'slept' })]);
   await Promise.all(workloads.map((workload) => stop(client, workload)));
   return locked.environment;
 }

@@ -30,7 +30,10 @@ import { shortenDiagnosis } from '../model/masker.ts';
 /** An environment with the live state of its engines, and the evidence for whatever is wrong with it now. */
 export async function status(cluster: Cluster, ref: EnvironmentRef): Promise<EnvironmentDetail> {
   const { client } = cluster;
-  const [opened, pods] = await Promise.all([openEnvironment(cluster, ref), listPods(client, namespaceOf(cluster, ref))]);
+  const [opened, pods] = await Promise.all([
+    openEnvironment(cluster, ref),
+    listPods(client, namespaceOf(cluster, ref)),
+  ]);
   const { target, record, state } = opened;
   const health = healthOf(record.workloads, pods.map(summarisePod));
   const environment = describeStored(opened, health);

@@ -1,4 +1,4 @@
-/** The version of everything that Slipway stores in a cluster. */
+/** The newest format of what Slipway stores in a cluster, and the one that it writes environments in. */
 export const FORMAT = 2;
 
 export const LABEL = {

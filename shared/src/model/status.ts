@@ -152,5 +152,7 @@ export function transition(before: Lifecycle, event: LifecycleEvent): Lifecycle 
 /** What a failed deploy amounts to once the revision that it left in place serves. */
 function completed(lastDeploy: LastDeploy): LastDeploy {
   if (lastDeploy.outcome !== 'failed') return lastDeploy;
-  return lastDeploy.wasRollingBack ? { outcome: 'rolled-back', diagnosis: lastDeploy.diagnosis } : { outcome: 'succeeded' };
+  return lastDeploy.wasRollingBack
+    ? { outcome: 'rolled-back', diagnosis: lastDeploy.diagnosis }
+    : { outcome: 'succeeded' };
 }

@@ -9,7 +9,12 @@ function pod({ of = 'web', template = 'new', phase = 'Running', ready = true, st
   return summarisePod({
     apiVersion: 'v1',
     kind: 'Pod',
-    metadata: { name: of, labels: { 'slipway.dev/engine': of }, annotations: { 'slipway.dev/template': template }, ...more },
+    metadata: {
+      name: of,
+      labels: { 'slipway.dev/engine': of },
+      annotations: { 'slipway.dev/template': template },
+      ...more,
+    },
     spec: { containers: [{ name: of, ...(probe && { readinessProbe: {} }) }] },
     status: {
       phase,
@@ -40,7 +45,12 @@ test.each([
   ["a restart by a node's clock that is ahead", web(), [restarted('2030-01-01T00:09:00Z')], null],
   ['a one-off pod that has finished', web({ kind: 'pod' }), [{ phase: 'Succeeded', ready: false }], null],
   ['a job whose pod is gone', web({ kind: 'job' }), [], null],
-  ['a crash in format 1', { name: 'web', kind: 'service' }, [down(crashed({ exitCode: 1 }))], 'crash: web exited with code 1.'],
+  [
+    'a crash in format 1',
+    { name: 'web', kind: 'service' },
+    [down(crashed({ exitCode: 1 }))],
+    'crash: web exited with code 1.',
+  ],
 ])('%s', (_, workload, pods, expected) => {
   const { problem } = healthOf([workload as never], pods.map(pod), NOW);
   expect(problem ? `${problem.cause}: ${problem.summary}` : null).toBe(expected);
@@ -52,7 +62,8 @@ test('the engine that crashed is blamed, not the one that waits for it', () => {
 });
 
 test('a revision is rolled out once its jobs have succeeded and the old pods are going', () => {
-  const isRolledOut = (...pods) => healthOf([web(), web({ name: 'seed', kind: 'job' })], pods.map(pod), NOW).isRolledOut;
+  const isRolledOut = (...pods) =>
+    healthOf([web(), web({ name: 'seed', kind: 'job' })], pods.map(pod), NOW).isRolledOut;
   const seed = { of: 'seed', phase: 'Succeeded', ready: false };
   expect(isRolledOut({}, seed, { template: 'old', deletionTimestamp: 'now' })).toBe(true);
   expect(isRolledOut({}, seed, { template: 'old' })).toBe(false);

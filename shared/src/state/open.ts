@@ -8,7 +8,14 @@ import { LABEL } from '../kube/labels.ts';
 import type { Settings } from '../config/settings.ts';
 import { readSettings } from './settings.ts';
 import { checkFormat } from './format.ts';
-import { describeStored, type EnvironmentRecord, isEnvironment, type Namespace, plainRecordOf, recordOf } from './record.ts';
+import {
+  describeStored,
+  type EnvironmentRecord,
+  isEnvironment,
+  type Namespace,
+  plainRecordOf,
+  recordOf,
+} from './record.ts';
 import { decodeState, fetchState, type StoredState } from './stored.ts';
 
 export interface Located {

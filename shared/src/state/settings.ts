@@ -4,11 +4,13 @@ import type { Cluster } from '../kube/cluster.ts';
 import { hasCode, KubeError } from '../kube/errors.ts';
 import type { KubeObject, Raw } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
-import { FORMAT, LABEL, MANAGER } from '../kube/labels.ts';
+import { LABEL, MANAGER } from '../kube/labels.ts';
 import { checkFormat } from './format.ts';
 import { type Settings, settingsSchema } from '../config/settings.ts';
 
 export const SETTINGS_NAME = 'slipway-settings';
+/** Settings have only gained optional fields, so running `install` again locks no earlier release out. */
+const SETTINGS_FORMAT = 1;
 const KEY = 'settings.json';
 
 export async function findSettings({ client, systemNamespace }: Cluster): Promise<Settings | undefined> {
@@ -41,7 +43,7 @@ export async function readSettings(cluster: Cluster): Promise<Settings> {
 }
 
 export function settingsObject(settings: Settings, systemNamespace: string): KubeObject {
-  const labels = { [LABEL.managedBy]: MANAGER, [LABEL.format]: String(FORMAT) };
+  const labels = { [LABEL.managedBy]: MANAGER, [LABEL.format]: String(SETTINGS_FORMAT) };
   const data = { [KEY]: Buffer.from(JSON.stringify(settings, null, 2)).toString('base64') };
   return { ...TYPES.secret, metadata: { name: SETTINGS_NAME, namespace: systemNamespace, labels }, data };
 }

@@ -56,7 +56,9 @@ export async function checkEnvironments({ client, systemNamespace }: Cluster): P
       'Repair the controller or API that holds it, or remove the finalizer.',
     );
   }
-  const overdue = namespaces.map((namespace) => environmentOf(namespace, undefined)).filter(({ expiresAt }) => isPast(expiresAt, OVERDUE_AFTER));
+  const overdue = namespaces
+    .map((namespace) => environmentOf(namespace, undefined))
+    .filter(({ expiresAt }) => isPast(expiresAt, OVERDUE_AFTER));
   if (!overdue.length) return ok(`${namespaces.length} in all, and none is overdue.`);
   return warning(
     `${overdue.length} of ${namespaces.length} expired hours ago, such as ${overdue[0]!.name}. No sweep seems to run.`,
