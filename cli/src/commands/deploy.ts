@@ -8,7 +8,8 @@ import { collect, examples, identityCommand, type IdentityFlags, identityOf, wit
 import { withProgress } from '../progress.ts';
 import { printable, printJson } from '../text.ts';
 
-interface Flags extends IdentityFlags, Pick<UpRequest, 'config' | 'ttl' | 'timeout' | 'keepOnFailure' | 'owner'> {
+interface Flags
+  extends IdentityFlags, Pick<UpRequest, 'config' | 'ttl' | 'timeout' | 'keepOnFailure' | 'reset' | 'owner'> {
   directory?: string;
   sha?: string;
   branch?: string;
@@ -36,6 +37,7 @@ function deployCommand(name: string): Command {
     .option('--timeout <duration>', 'how long to wait', '5m')
     .option('--owner <name>', 'whose it is, if this creates it')
     .option('--keep-on-failure', 'leave a failed deploy in place, for debugging')
+    .option('--reset [engines...]', "start with empty volumes: all, or these engines'")
     .option('--json', 'print the result as JSON');
 }
 
@@ -83,7 +85,7 @@ export function planCommand(): Command {
 }
 
 function requestOf(flags: Flags): UpRequest {
-  const { branch, title, ttl, timeout, keepOnFailure, owner } = flags;
+  const { branch, title, ttl, timeout, keepOnFailure, reset, owner } = flags;
   const config = flags.config && path.resolve(flags.directory ?? '.', flags.config);
   const directory = flags.directory ?? (config ? checkoutOf(config) : '.');
   return {
@@ -95,7 +97,7 @@ function requestOf(flags: Flags): UpRequest {
     secrets: pairs('--secret', flags.secret, process.env),
     images: pairs('--image', flags.image),
     via: 'cli',
-    ...{ ttl, timeout, keepOnFailure, owner },
+    ...{ ttl, timeout, keepOnFailure, reset, owner },
   };
 }
 

@@ -5,6 +5,7 @@ import {
   extend,
   type Operation,
   pin,
+  reset,
   restart,
   sleep,
   wake,
@@ -35,6 +36,12 @@ export function manageCommands(): Command[] {
       ' --engine web',
       (cluster, ref, operation, { engine }) => restart(cluster, ref, engine, operation),
     ).requiredOption('-e, --engine <name>', 'the engine'),
+    command(
+      'reset',
+      'empty the volumes, drop those that nothing uses, and run the jobs again',
+      ' --engine db',
+      (cluster, ref, operation, { engine }) => reset(cluster, ref, { ...operation, engine }),
+    ).option('-e, --engine <name>', "only this engine's volumes"),
     command('extend', 'add to the time that an environment has left', ' --by 2d', (cluster, ref, operation, { by }) =>
       extend(cluster, ref, by, operation),
     ).option('--by <duration>', 'the time to add', '1d'),

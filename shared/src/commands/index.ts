@@ -10,6 +10,7 @@ export { extend, pin } from './lifetime.ts';
 export { list, find } from './list.ts';
 export { logs } from './logs.ts';
 export { plan } from './plan.ts';
+export { reset } from './reset.ts';
 export { sleep, wake, restart } from './sleep.ts';
 export { status, events } from './status.ts';
 export { up } from './up.ts';

@@ -6,6 +6,7 @@ import { listOwned } from '../rollout/prune.ts';
 import type { Diagnosis } from '../model/environment.ts';
 import { type Aftermath, DiagnosedError, messageOf } from '../model/errors.ts';
 import { type Cluster, under } from '../kube/cluster.ts';
+import type { ResetScope } from '../plan/data/history.ts';
 import type { Revision } from '../plan/draft.ts';
 import type { LockedEnvironment } from '../state/locked-environment.ts';
 import { shortenDiagnosis } from '../model/masker.ts';
@@ -24,6 +25,8 @@ export interface Failure {
   /** The revision that failed, if the run got as far as having one. */
   attempted?: Revision;
   keepOnFailure?: boolean;
+  /** The data that the failed deploy began afresh. What it wrote there would not suit the last good revision. */
+  reset?: ResetScope;
 }
 
 export function diagnosisOf(error: unknown, { client: { signal }, masker }: Cluster): Diagnosis {
@@ -57,11 +60,11 @@ async function rollBack(
   revision: Revision,
   failure: Failure,
 ): Promise<Aftermath> {
-  const { timeline, diagnosis } = failure;
+  const { timeline, diagnosis, reset } = failure;
   timeline.report({ type: 'phase', message: 'Putting the last good revision back' });
   try {
     const events = { success: { type: 'rolled-back', diagnosis } } as const;
-    await completeDeploy(beginDeploy(cluster, locked, { revision, timeline, jobsAreDone: true, events }));
+    await completeDeploy(beginDeploy(cluster, locked, { revision, timeline, jobsAreDone: true, reset, events }));
     return { outcome: 'rolled-back', environment: locked.environment, leftovers: [] };
   } catch (error) {
     const kept = await keep(cluster, locked, { ...failure, attempted: revision }, true);

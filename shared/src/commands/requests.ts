@@ -13,6 +13,8 @@ export interface UpRequest extends SpecRequest, Operation {
   /** Over the config's. */
   ttl?: string;
   keepOnFailure?: boolean;
+  /** Start with empty volumes: all, or those of these engines. */
+  reset?: true | string[];
   /** Set when the environment is created, and kept from then on. */
   owner?: string;
   via?: Environment['via'];
@@ -39,6 +41,11 @@ export type UpResult =
   | { outcome: 'superseded'; environment: Environment }
   /** The environment was taken down meanwhile, or is no longer wanted. Nothing is left. */
   | { outcome: 'withdrawn' };
+
+export interface ResetRequest extends Operation {
+  /** Default: all. */
+  engine?: string;
+}
 
 export interface DownRequest extends Operation {
   /** Until the namespace is gone. */

@@ -1,3 +1,4 @@
+import { retainClaims } from '../rollout/claims.ts';
 import { listOwned } from '../rollout/prune.ts';
 import type { Environment, EnvironmentRef } from '../model/environment.ts';
 import { ConflictError, RolloutError } from '../model/errors.ts';
@@ -15,7 +16,7 @@ import { Timeline } from '../rollout/timeline.ts';
 import { describeWithHealth } from './list.ts';
 import { afterWrites, diagnosisOf } from './recover.ts';
 import type { Operation } from './requests.ts';
-import { beginDeploy, completeDeploy } from '../rollout/deploy.ts';
+import { beginDeploy, completeDeploy, type DeployOptions } from '../rollout/deploy.ts';
 
 /** Stops every pod. Volumes, secrets, URLs and ports stay. */
 export function sleep(cluster: Cluster, ref: EnvironmentRef, operation: Operation = {}): Promise<Environment> {
@@ -28,7 +29,11 @@ export async function putToSleep(locked: LockedEnvironment): Promise<Environment
   const types = locked.record.types.filter(
     (type) => isType(type, TYPES.cronJob) || (isWorkload(type) && engineKindOf(type) !== 'job'),
   );
-  const [workloads] = await Promise.all([listOwned(client, locked.target, types), locked.saveEvent({ type: 'slept' })]);
+  const [workloads] = await Promise.all([
+    listOwned(client, locked.target, types),
+    locked.saveEvent({ type: 'slept' }),
+    retainClaims(client, [locked.state.good, locked.state.failed]),
+  ]);
   await Promise.all(workloads.map((workload) => stop(client, workload)));
   return locked.environment;
 }
@@ -54,29 +59,35 @@ export function restart(
   return withLock(cluster, ref, operation, (locked) => {
     checkEngine(locked.environment, engine);
     if (locked.record.lifecycle.isAsleep) throw new ConflictError(`${locked.target.name} is asleep. Wake it first.`);
-    return resume(locked, operation, `Restarting ${engine}`, engine);
+    return resume(locked, operation, `Restarting ${engine}`, { restart: engine });
   });
 }
 
-async function resume(
+/** Deploys the stored revision again. */
+export async function resume(
   locked: LockedEnvironment,
   { onProgress }: Operation,
   message: string,
-  engine?: string,
+  {
+    revision = revisionOf(locked),
+    restart,
+    reset,
+  }: Partial<Pick<DeployOptions, 'revision' | 'restart' | 'reset'>> = {},
 ): Promise<Environment> {
-  const revision = revisionOf(locked);
   const timeline = new Timeline(onProgress);
   // A run that was killed stored no revision, so the one before it comes back.
-  const isRollback = (locked.record.attempted?.hash ?? revision.hash) !== revision.hash;
+  const { hash } = revisionOf(locked);
+  const isRollback = (locked.record.attempted?.hash ?? hash) !== hash;
   const events = {
     start: { type: 'resume-started', isRollback },
-    success: { type: 'resumed', restarted: engine },
+    success: { type: 'resumed', restarted: restart },
   } as const;
   try {
     const deploy = beginDeploy(locked.cluster, locked, {
       revision,
       timeline,
-      restart: engine,
+      restart,
+      reset,
       jobsAreDone: !locked.state.failed,
       events,
     });
@@ -100,7 +111,7 @@ async function resume(
   }
 }
 
-function revisionOf({ state, record, target }: LockedEnvironment): Revision {
+export function revisionOf({ state, record, target }: LockedEnvironment): Revision {
   const revision = state.failed ?? state.good;
   // A deploy writes its state and its record at the same time, so a killed run may have written only the record.
   const isBehind = record.lifecycle.lastDeploy.outcome === 'succeeded' && record.revision !== revision?.hash;

@@ -102,7 +102,8 @@ function begin(
   };
   // The early watches count only if no other run has been here since they started.
   const isUntouched = locked.namespace.metadata.resourceVersion === facts.existing?.namespace.metadata.resourceVersion;
-  const options = { revision, secrets, timeline, recordBefore, informer: isUntouched ? informer : undefined };
+  const reset = isEmpty ? undefined : request.reset;
+  const options = { revision, secrets, timeline, recordBefore, reset, informer: isUntouched ? informer : undefined };
   const deploy = beginDeploy(cluster, locked, options);
   // If this run is killed, its revision stays in place and may come to serve. Sleep and restart then need it.
   if (request.keepOnFailure && revision.hash !== locked.state.good?.hash)
@@ -122,8 +123,8 @@ async function handleFailure(run: Run, error: unknown, attempted?: Revision): Pr
   // An environment that worked, and that this run has not touched, needs no rollback.
   if (!attempted && locked.record.revision) throw error;
   const diagnosis = diagnosisOf(error, cluster);
-  const { keepOnFailure } = inputs.request;
-  throw new RolloutError(diagnosis, await recover(locked, { diagnosis, timeline, attempted, keepOnFailure }));
+  const { keepOnFailure, reset } = inputs.request;
+  throw new RolloutError(diagnosis, await recover(locked, { diagnosis, timeline, attempted, keepOnFailure, reset }));
 }
 
 /** Whether a run for a later push has been here. Throws if the environment is not this user's to change. */

@@ -136,6 +136,10 @@ export const engineSchema = z.strictObject({
     .enum(['service', 'stateful', 'job', 'pod'])
     .default('service')
     .describe('A `job` runs to its end; a `pod` is never restarted.'),
+  runs: z
+    .enum(['once', 'on-change'])
+    .optional()
+    .describe('For a job. `once`: for the life of the data, as a seed does. Default: `on-change`.'),
   ...container,
   ports: z.record(portName, port).default({}).describe('Ports by name: `8080` or `53/udp`.'),
   anyPort: flag

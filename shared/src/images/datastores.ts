@@ -23,12 +23,9 @@ const DATA_PATHS: [name: string, images: RegExp, path: string][] = [
 
 /** The well-known database or broker that an image holds, judged by its name. */
 export function datastoreOf(image: string): Datastore | undefined {
-  const { path, tag = 'latest' } = parseImage(image);
+  const { path } = parseImage(image);
   const last = path.slice(path.lastIndexOf('/') + 1);
   const [name, , dataPath] = DATA_PATHS.find(([, images]) => images.test(last)) ?? [];
   if (!name || !dataPath) return undefined;
-  if (path.startsWith('bitnami')) return { name, dataPath: `/bitnami/${last}` };
-  // From version 18 the image keeps its data in a folder per version, and refuses a mount at the old place.
-  const isNewPostgres = name === 'postgres' && !(Number(/(?:^|pg)(\d+)(?!.*pg\d)/.exec(tag)?.[1]) < 18);
-  return { name, dataPath: isNewPostgres ? '/var/lib/postgresql' : dataPath };
+  return { name, dataPath: path.startsWith('bitnami') ? `/bitnami/${last}` : dataPath };
 }

@@ -33,6 +33,10 @@ export const ANNOTATION = {
   /** On a workload: the milliseconds that a running container has to become ready. */
   readyWithin: 'slipway.dev/ready-within',
   commit: 'slipway.dev/commit',
+  /** On a Job: `once` keeps it from running again for as long as the data that it filled lasts. */
+  runs: 'slipway.dev/runs',
+  /** On a claim: `true` if files of the repository are copied into it. */
+  holdsCheckout: 'slipway.dev/holds-checkout',
 } as const;
 
 export const MANAGER = 'slipway';

@@ -6,12 +6,14 @@ import type { Spec } from '../config/spec.ts';
 import type { Raw } from '../kube/object.ts';
 import type { ChainSummary, Endpoint, Environment } from '../model/environment.ts';
 import type { Claims } from '../routing/ports.ts';
+import type { KeptData, ResetScope } from './data/history.ts';
 
 /** One version of an environment: all that is needed to put it in place, now or in a rollback. */
 export interface Revision {
   /** Equal for two revisions with the same objects. */
   hash: string;
   objects: PlannedObject[];
+  data?: KeptData;
   claims: Claims;
   summary: Pick<Environment, 'commit' | 'endpoints' | 'engines' | 'chains' | 'requests'>;
 }
@@ -36,11 +38,14 @@ export interface PlanInput extends PlanFacts {
   nodes?: Raw<V1Node>[];
   /** The environment's last good revision, and a failed one that was left in place after it. */
   previous: { good?: Revision; failed?: Revision };
+  /** The data that this deploy discards. */
+  reset?: ResetScope;
 }
 
 /** A revision in the making. It is the planner's own, and shares no object with the input. */
 export interface Draft {
   objects: PlannedObject[];
+  data?: KeptData;
   chains: ChainSummary[];
   /** What the user should know, such as what was changed to fit a preview. */
   notes: string[];

@@ -10,6 +10,7 @@ import { problemAt } from '../config/problems.ts';
 import type { Spec } from '../config/spec.ts';
 import { type EnvSecret, planContainer, planProbe } from './container.ts';
 import type { PlanContext } from '../config/context.ts';
+import type { ClaimMount } from './data/mounts.ts';
 import { planFiles } from './files.ts';
 import { withAnyHostNames } from './hosts-file.ts';
 import { planRights } from './rights.ts';
@@ -67,8 +68,8 @@ const WORKLOADS: Record<EngineKind, (parts: Parts) => KubeObject> = {
   }),
 };
 
-/** All the objects of one engine. */
-export function planEngine(name: string, spec: Spec, context: PlanContext): KubeObject[] {
+/** All the objects of one engine. `earlier` is where the last revision mounted its claims. */
+export function planEngine(name: string, spec: Spec, context: PlanContext, earlier: ClaimMount[]): KubeObject[] {
   const engine = withServableMounts(spec.engines[name]!, context);
   const refuse = (path: PropertyKey[], message: string): never => {
     throw new InputError(problemAt(spec.where, ['engines', name, ...path], message));
@@ -78,17 +79,20 @@ export function planEngine(name: string, spec: Spec, context: PlanContext): Kube
     refuse([], 'has two containers of one name, among itself, "init" and "sidecars"');
   if (engine.replicas !== 1 && (engine.kind === 'job' || engine.kind === 'pod'))
     refuse(['replicas'], `can't be set for a ${engine.kind}`);
+  if (engine.runs && engine.kind !== 'job') refuse(['runs'], 'can only be set for a job');
 
   const files = planFiles(name, engine, context);
-  const storage = planVolumes(name, engine, context, (volume, message) => refuse(['volumes', volume], message));
-  const seeds = planSeeds(engine, context);
+  const storage = planVolumes(name, engine, { ...context, spec, earlier }, (volume, message) =>
+    refuse(['volumes', volume], message),
+  );
+  const seeds = planSeeds({ ...engine, pod: { ...engine.pod, seeds: storage.seeds } }, context);
   const secret: EnvSecret = { name: `${name}-env`, data: {} };
   const volumeMounts = nonEmpty(
     [...storage.mounts, ...files.mounts].sort((a, b) => a.mountPath.length - b.mountPath.length),
   );
   const containers = (group: Engine['init'], extra?: Partial<V1Container>): V1Container[] =>
     Object.entries(group).map(([each, container]) => ({
-      ...planContainer(each, container, secret, context),
+      ...planContainer(each, { ...container, env: { ...storage.env[each], ...container.env } }, secret, context),
       volumeMounts,
       ...extra,
     }));
@@ -138,9 +142,10 @@ export function planEngine(name: string, spec: Spec, context: PlanContext): Kube
   const annotations = {
     ...(engine.ready &&
       engine.ready.within && { [ANNOTATION.readyWithin]: String(parseDuration(engine.ready.within, 'ready.within')) }),
+    ...(engine.runs === 'once' && { [ANNOTATION.runs]: 'once' }),
     ...(engine.rebuilt !== undefined && { [ANNOTATION.rebuilt]: String(engine.rebuilt) }),
   };
-  const labels = { [LABEL.engine]: name, ...(storage.isShared && { [SHARES_VOLUME]: 'true' }) };
+  const labels = { [LABEL.engine]: name, ...(storage.nodeGroup && { [SHARES_VOLUME]: storage.nodeGroup }) };
   return [
     ...planRights(name, engine, context, (message) => refuse(['rbac', 'clusterRules'], message)),
     ...(Object.keys(secret.data).length
@@ -160,7 +165,7 @@ export function planEngine(name: string, spec: Spec, context: PlanContext): Kube
   ];
 }
 
-function affinityOf({ platforms }: Engine, { isShared }: Storage): V1Affinity | undefined {
+function affinityOf({ platforms }: Engine, { nodeGroup }: Storage): V1Affinity | undefined {
   const nodeSelectorTerms = platforms?.map((platform) => {
     const [os, arch] = platform.split('/') as [string, string];
     return {
@@ -170,16 +175,16 @@ function affinityOf({ platforms }: Engine, { isShared }: Storage): V1Affinity | 
       ],
     };
   });
-  if (!nodeSelectorTerms?.length && !isShared) return undefined;
+  if (!nodeSelectorTerms?.length && !nodeGroup) return undefined;
   const together = {
     topologyKey: 'kubernetes.io/hostname',
-    labelSelector: { matchLabels: { [SHARES_VOLUME]: 'true' } },
+    labelSelector: { matchLabels: { [SHARES_VOLUME]: nodeGroup ?? '' } },
   };
   return {
     nodeAffinity: nodeSelectorTerms?.length
       ? { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } }
       : undefined,
-    podAffinity: isShared ? { requiredDuringSchedulingIgnoredDuringExecution: [together] } : undefined,
+    podAffinity: nodeGroup ? { requiredDuringSchedulingIgnoredDuringExecution: [together] } : undefined,
   };
 }
 

@@ -4,15 +4,18 @@ import { ownerLabels } from '../kube/names.ts';
 import { type KubeObject, keyOf } from '../kube/object.ts';
 import { builtInResource } from '../kube/resources.ts';
 import { planRoutes } from '../routing/routes.ts';
+import { historyOf } from './data/history.ts';
 import { planDefaults } from './defaults.ts';
 import type { Draft, Pass } from './draft.ts';
 import { planEngine } from './engine.ts';
 
 export const addEngines: Pass = (draft, input) => {
-  const { spec } = input;
+  const { spec, previous, reset } = input;
+  const { mounts, unused } = historyOf(previous.failed ?? previous.good, reset);
+  const earlier = [...mounts, ...unused];
   for (const name of Object.keys(spec.engines)) {
     const origin = spec.where(['engines', name]);
-    draft.objects.push(...planEngine(name, spec, input).map((object) => ({ object: copy(object), origin })));
+    draft.objects.push(...planEngine(name, spec, input, earlier).map((object) => ({ object: copy(object), origin })));
   }
 };
 

@@ -1,6 +1,8 @@
 import { mergeSecrets, ReferenceResolver, type UsedSecrets } from '../config/resolver.ts';
 import { sign } from '../config/sign.ts';
 import { checkNames, checkRoles } from './checks.ts';
+import { checkKeptStorage, keepEarlierData } from './data/passes.ts';
+import { guardStatefulSets } from './data/stateful-sets.ts';
 import type { Draft, Pass, PlanInput, Revision } from './draft.ts';
 import { overrideImages } from './images.ts';
 import { checkSize } from './limits.ts';
@@ -25,6 +27,7 @@ const PASSES: Pass[] = [
   addRendered,
   checkNames,
   checkRoles,
+  guardStatefulSets,
   overrideImages,
   // What Slipway adds.
   addChains,
@@ -37,6 +40,8 @@ const PASSES: Pass[] = [
   checkNames,
   putInOrder,
   stampWorkloads,
+  keepEarlierData,
+  checkKeptStorage,
   checkNodes,
 ];
 
@@ -54,6 +59,7 @@ export function planRevision(input: PlanInput): Plan {
   const revision = {
     hash: sign(settings, 'revision', JSON.stringify(objects), 16),
     objects: draft.objects,
+    data: draft.data,
     claims,
     summary: { commit, endpoints, engines, chains: draft.chains, requests: { cpu, memory } },
   };

@@ -63,7 +63,8 @@ function stamp(
   metadata.annotations = { ...metadata.annotations, [ANNOTATION.template]: hash };
 }
 
-function configKeys(pod: V1PodSpec): string[] {
+/** The keys of the ConfigMaps and Secrets that a pod reads. */
+export function configKeys(pod: V1PodSpec): string[] {
   const containers = containersOf(pod);
   const values = containers.flatMap(({ env }) => env ?? []).map(({ valueFrom }) => valueFrom);
   const wholes = containers.flatMap(({ envFrom }) => envFrom ?? []);

@@ -6,11 +6,14 @@ import type { Lag } from './lag.ts';
 import { isStuck, makerOf, type Pod } from '../kube/pods.ts';
 import type { Readiness } from './readiness.ts';
 import type { Informer } from './informer.ts';
-import { jobCondition } from './workload-state.ts';
+import { assess, jobCondition } from './workload-state.ts';
 import { isScalable, replicasOf, templateHashOf } from '../kube/workloads.ts';
 import type { Namespace } from '../state/record.ts';
 import { applyObject, replaceObject, retire } from './apply.ts';
-import { typesOf } from './prune.ts';
+import { claimsOfPod } from './claims.ts';
+import type { EmptyStores } from './empty-stores.ts';
+import { ANNOTATION, LABEL } from '../kube/labels.ts';
+import { claimMountsOf } from '../plan/data/mounts.ts';
 
 export interface WorkloadOptions {
   namespace: Namespace;
@@ -18,6 +21,8 @@ export interface WorkloadOptions {
   jobsAreDone?: boolean;
   /** An engine to start afresh even if it is well. */
   restart?: string;
+  /** Jobs to run even if they have run, because their data was reset. */
+  rerun?: string[];
   lag: Lag;
 }
 
@@ -26,6 +31,9 @@ export interface RolloutContext extends WorkloadOptions {
   informer: Informer;
   readiness: Readiness;
   traffic: Traffic;
+  emptyStores: EmptyStores;
+  /** The names of all that makes pods in this revision. */
+  engines: Set<string>;
   /** Runs a write, unless the rollout has ended. */
   write<T>(start: (client: KubeClient) => Promise<T>): Promise<T>;
 }
@@ -42,16 +50,19 @@ export async function applyWorkload(
   const live = informer.workload(keyOf(object));
   const isCurrent = (other: KubeObject): boolean => templateHashOf(other) === templateHashOf(object);
   const isSame = live !== undefined && isCurrent(live);
-  const isRestarted = context.restart === name;
-  if (context.jobsAreDone && isType(object, TYPES.job) && !isRestarted) {
-    if (live && !jobCondition(live, 'Complete')) await write((client) => client.delete(refOf(live)));
+  const isJob = isType(object, TYPES.job);
+  const isRestarted = context.restart === name || (isJob && (await needsRerun(object, live, context)));
+  if (isJob && !isRestarted && (context.jobsAreDone || hasRunOnce(object, live, context))) {
+    if (live && assess(live, informer.podsOf(live)).state !== 'completed')
+      await write((client) => client.delete(refOf(live)));
     return void readiness.skip(object);
   }
   const isOver = live && (jobCondition(live, 'Failed') || informer.podsOf(object).some(isStuck));
   const canRoll = isScalable(object) || object.kind === 'DaemonSet';
   const mustReplace = live && !canRoll && (!isSame || isRestarted || isOver);
   if (!isSame || mustReplace || replicasOf(live) < replicasOf(object)) await whenNeedsAreMet();
-  await retireFormerKind(object, context);
+  if (isJob) await context.emptyStores.whenReplaced(object);
+  await retireFormerSelf(object, context);
 
   const pods = informer.podsOf(object);
   // A pod that is backing off would sit out its delay, and its old failures would be taken for this run's.
@@ -68,9 +79,31 @@ export async function applyWorkload(
   return result;
 }
 
-/** Two kinds of one engine must not run side by side: they share its volumes. */
-async function retireFormerKind(object: KubeObject, { informer, write }: RolloutContext): Promise<void> {
-  const former = informer.podsOf(object).filter((pod) => !isType(makerOf(pod), object));
-  for (const type of typesOf(former.map(makerOf))) await write((client) => retire(client, type, object));
+async function needsRerun(job: KubeObject, live: KubeObject | undefined, context: RolloutContext): Promise<boolean> {
+  if (context.rerun?.includes(job.metadata.name)) return true;
+  const runsAnyway = !live && !context.jobsAreDone;
+  return !runsAnyway && context.emptyStores.needRefill(job, live);
+}
+
+/** The finished Job is the record of that run, whatever has changed about the job since. */
+function hasRunOnce(job: KubeObject, live: KubeObject | undefined, { informer }: RolloutContext): boolean {
+  if (!live || job.metadata.annotations?.[ANNOTATION.runs] !== 'once') return false;
+  return assess(live, informer.podsOf(live)).state === 'completed';
+}
+
+/** An engine must not run beside what it was under another kind or name: the two would write to the same volumes. */
+async function retireFormerSelf(object: KubeObject, { informer, write, engines }: RolloutContext): Promise<void> {
+  const claims = claimMountsOf([object]).flatMap(({ claim, isWriter }) => (isWriter ? [claim] : []));
+  const engineOf = (pod: Pod): string => pod.metadata.labels?.[LABEL.engine] ?? object.metadata.name;
+  const renamed = (claims.length ? informer.pods() : []).filter(
+    (pod) =>
+      !engines.has(engineOf(pod)) &&
+      !isType(makerOf(pod), TYPES.job) &&
+      claimsOfPod(pod).some((claim) => claims.includes(claim)),
+  );
+  const former = [...informer.podsOf(object).filter((pod) => !isType(makerOf(pod), object)), ...renamed];
+  const makers = former.map((pod) => ({ ...refOf(object), ...makerOf(pod), name: engineOf(pod) }));
+  for (const maker of new Map(makers.map((ref) => [keyOf(ref), ref])).values())
+    await write((client) => retire(client, maker, object));
   await informer.whenGone(former);
 }

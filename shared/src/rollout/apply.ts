@@ -1,8 +1,8 @@
 import { SlipwayError } from '../model/errors.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { hasCode, ignoring, KubeError } from '../kube/errors.ts';
-import { type KubeObject, type ObjectType, refOf } from '../kube/object.ts';
-import { isType, TYPES } from '../kube/resources.ts';
+import { hasCode, ignoring } from '../kube/errors.ts';
+import { type KubeObject, type ObjectRef, refOf } from '../kube/object.ts';
+import { TYPES } from '../kube/resources.ts';
 import { until } from '../kube/watch.ts';
 import { LABEL } from '../kube/labels.ts';
 import type { Namespace } from '../state/record.ts';
@@ -18,7 +18,6 @@ export async function applyObject(client: KubeClient, planned: KubeObject, names
   try {
     live = await client.apply(object);
   } catch (error) {
-    if (isType(object, TYPES.volumeClaim) && hasCode(error, 403, 422)) return keepClaim(client, object, error);
     if (!hasCode(error, 422) || !IMMUTABLE.test(error.message)) throw error;
     return replaceObject(client, object);
   }
@@ -34,10 +33,10 @@ export async function replaceObject(client: KubeClient, object: KubeObject): Pro
   return recreate(client, object, live);
 }
 
-/** Deletes the workload that an engine was before it changed its kind, once the new one is known to be valid. */
-export async function retire(client: KubeClient, type: ObjectType, successor: KubeObject): Promise<void> {
+/** Deletes the workload that an engine was before it changed its kind or name, once the new one is known to be valid. */
+export async function retire(client: KubeClient, former: ObjectRef, successor: KubeObject): Promise<void> {
   await validate(client, successor);
-  await client.delete({ ...refOf(successor), ...type });
+  await client.delete(former);
 }
 
 /** Validation comes before the check for a name in use, and before the quota that the old object still fills. */
@@ -53,13 +52,6 @@ async function recreate(client: KubeClient, object: KubeObject, old: KubeObject)
     items.every(({ metadata }) => metadata.uid !== old.metadata.uid),
   );
   return client.apply(object);
-}
-
-/** A claim is never replaced: that would delete its data. */
-async function keepClaim(client: KubeClient, claim: KubeObject, error: KubeError): Promise<never> {
-  if (!(await client.get(refOf(claim)))) throw error;
-  const message = `its volume exists and can't be changed this way without losing its data (${error.message.split('\n')[0]}). Undo the change, or give the volume a new name.`;
-  throw new KubeError(error.code, { message });
 }
 
 /** Ties a cluster-scoped object to the Namespace, so that it goes with it, having checked that it isn't another's. */

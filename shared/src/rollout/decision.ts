@@ -3,6 +3,7 @@ import type { UsedSecrets } from '../config/resolver.ts';
 import { keyOf, type ObjectType } from '../kube/object.ts';
 import { githubHostOf } from '../model/github-host.ts';
 import { deriveStatus, isServing, type LifecycleEvent, transition } from '../model/status.ts';
+import type { ResetScope } from '../plan/data/history.ts';
 import type { Revision } from '../plan/draft.ts';
 import type { EnvironmentRecord } from '../state/record.ts';
 import type { StoredState } from '../state/stored.ts';
@@ -26,6 +27,8 @@ export interface DeployRequest {
   secrets?: UsedSecrets;
   /** An engine to start afresh even if it is well. */
   restart?: string;
+  /** The data to discard first. */
+  reset?: ResetScope;
   /** What else to put on record when the deploy begins. */
   recordBefore?: Partial<EnvironmentRecord>;
   /** What its start and its success are to the environment's lifecycle. Default: those of a new deploy. */
@@ -65,13 +68,13 @@ export interface DeployDecision extends Omit<Changes, 'removed'> {
 /** Pure. `run` gives the run's id, and the time as it is recorded. */
 export function decideDeploy(
   { record, state, isEmpty }: Deployed,
-  { revision, secrets, restart, recordBefore, events }: DeployRequest,
+  { revision, secrets, restart, reset, recordBefore, events }: DeployRequest,
   run: { id: string; now: string },
 ): DeployDecision {
   const { summary, hash, claims } = revision;
   const { created, updated, removed, unchanged } = diffRevisions(state.failed ?? state.good, revision);
   // After a run that finished, the namespace holds the good revision and nothing else.
-  const isClean = isServing(deriveStatus(record.lifecycle).status) && record.revision === state.good?.hash;
+  const isClean = !reset && isServing(deriveStatus(record.lifecycle).status) && record.revision === state.good?.hash;
   const isNoOp = isClean && record.revision === hash && !restart;
   const objects = revision.objects.map(({ object }) => object);
   const workloads = expectedWorkloads(objects);
@@ -113,7 +116,7 @@ export function decideDeploy(
         revision: hash,
         types: isNoOp ? allTypes : ownTypes,
       },
-      state: isNoOp ? {} : { good: revision, failed: undefined },
+      state: isNoOp ? {} : { good: revision, failed: undefined, discarding: undefined },
     },
   };
 }

@@ -6,6 +6,8 @@ import { checkEndpoints } from './endpoints/check.ts';
 import { releasePorts } from '../routing/ports.ts';
 import type { LockedEnvironment } from '../state/locked-environment.ts';
 import { type Changes, decideDeploy, type DeployDecision, type DeployRequest } from './decision.ts';
+import { retainClaims } from './claims.ts';
+import { discardData, finishDiscarding } from './discard-data.ts';
 import { listOwned, prune } from './prune.ts';
 import { rollOut, type RolloutOptions } from './rollout.ts';
 import type { Timeline } from './timeline.ts';
@@ -43,7 +45,10 @@ export async function rollOutDeploy(deploy: Deploy): Promise<Record<string, Endp
   const { cluster, locked, decision, revision, timeline } = deploy;
   const { settings, target } = locked;
   const onProgress = timeline.report;
-  if (decision.hasNewTypes) await deploy.recordSaved;
+  if (decision.hasNewTypes || deploy.reset) await deploy.recordSaved;
+  await retainClaims(cluster.client, [locked.state.good, locked.state.failed]);
+  await finishDiscarding(cluster.client, locked);
+  const rerun = deploy.reset && (await discardData(cluster.client, locked, deploy.reset, revision));
 
   await rollOut(cluster.client, revision, {
     namespace: locked.namespace,
@@ -52,9 +57,11 @@ export async function rollOutDeploy(deploy: Deploy): Promise<Record<string, Endp
     isEmpty: locked.isEmpty,
     settings,
     previous: locked.state.good,
-    informer: deploy.informer,
+    // Watches that began before a reset may still show what it deleted.
+    informer: deploy.reset ? undefined : deploy.informer,
     jobsAreDone: deploy.jobsAreDone,
     restart: deploy.restart,
+    rerun,
     onProgress,
   });
   return checkEndpoints(cluster, settings, target, revision.summary.endpoints, { onProgress });

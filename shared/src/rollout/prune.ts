@@ -2,9 +2,11 @@ import { RESERVED, type Target } from '../kube/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ignoring } from '../kube/errors.ts';
 import { type KubeObject, keyOf, type ObjectType, refOf } from '../kube/object.ts';
+import type { Pod } from '../kube/pods.ts';
 import { isType, TYPES } from '../kube/resources.ts';
-import { LABEL, MANAGER } from '../kube/labels.ts';
+import { ANNOTATION, LABEL, MANAGER } from '../kube/labels.ts';
 import type { Revision } from '../plan/draft.ts';
+import { assess } from './workload-state.ts';
 
 export function typesOf(objects: ObjectType[]): ObjectType[] {
   return [...new Map(objects.map(({ apiVersion, kind }) => [`${apiVersion} ${kind}`, { apiVersion, kind }])).values()];
@@ -30,11 +32,24 @@ export async function listOwned(
 /** Deletes what the revision lacks, except volumes, and returns the keys. */
 export async function prune(client: KubeClient, owned: KubeObject[], revision: Revision): Promise<string[]> {
   const wanted = new Set(revision.objects.map(({ object }) => keyOf(object)));
-  const gone = owned.filter((object) => !wanted.has(keyOf(object)) && !isType(object, TYPES.volumeClaim));
+  const lacking = owned.filter((object) => !wanted.has(keyOf(object)) && !isType(object, TYPES.volumeClaim));
+  const areRecords = await Promise.all(lacking.map((object) => isRecordOfSeed(client, object)));
+  const gone = lacking.filter((_, index) => !areRecords[index]);
   await Promise.all(
     gone.map((object) =>
       client.delete(refOf(object), { preconditions: { uid: object.metadata.uid } }).catch(ignoring(409)),
     ),
   );
   return gone.map(keyOf);
+}
+
+/** The rows that a job added outlive a rollback, or the job's removal, so the record of its one run must too. */
+async function isRecordOfSeed(client: KubeClient, object: KubeObject): Promise<boolean> {
+  if (!isType(object, TYPES.job) || object.metadata.annotations?.[ANNOTATION.runs] !== 'once') return false;
+  const { name, namespace } = object.metadata;
+  const [job, pods] = await Promise.all([
+    client.get(refOf(object)),
+    client.list<Pod>({ ...TYPES.pod, namespace, labelSelector: `${LABEL.engine}=${name}` }),
+  ]);
+  return job !== undefined && assess(job, pods.items).state === 'completed';
 }

@@ -5,7 +5,7 @@ import { DiagnosedError } from '../model/errors.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { KubeError } from '../kube/errors.ts';
 import { type KubeObject, keyOf, type Raw } from '../kube/object.ts';
-import { TYPES } from '../kube/resources.ts';
+import { isType, TYPES } from '../kube/resources.ts';
 import { Traffic } from './traffic.ts';
 import { Readiness } from './readiness.ts';
 import { Informer } from './informer.ts';
@@ -14,8 +14,11 @@ import type { Settings } from '../config/settings.ts';
 import { lagOf } from './lag.ts';
 import { waveOf } from '../plan/order.ts';
 import type { Revision } from '../plan/draft.ts';
-import { ADDRESS_OF, isWorkload, podSpecOf } from '../kube/workloads.ts';
+import { ADDRESS_OF, isWorkload, podSpecOf, templateOf } from '../kube/workloads.ts';
 import { applyObject } from './apply.ts';
+import { applyClaim } from './claims.ts';
+import { EmptyStores } from './empty-stores.ts';
+import { retainingClaims } from '../plan/data/stateful-sets.ts';
 import { applyWorkload, type RolloutContext, type WorkloadOptions } from './apply-workload.ts';
 
 /** How long a rollout that has ended waits for its writes in flight. */
@@ -60,11 +63,20 @@ export async function rollOut(outer: KubeClient, revision: Revision, options: Ro
     writes.push(writing);
     return writing;
   };
-  const context = { ...options, lag, informer, readiness, traffic, write };
+  const applied = new Map<string, Promise<KubeObject | undefined>>();
+  const note = (message: string): void => options.onProgress({ type: 'note', message });
+  const emptyStores = new EmptyStores(revision, options.previous, {
+    client,
+    informer,
+    whenApplied: (key) => applied.get(key),
+    whenReady: (key) => readiness.whenReady(key),
+    note,
+  });
+  const engines = new Set(steps.flatMap(({ object }) => (templateOf(object) ? [object.metadata.name] : [])));
+  const context = { ...options, lag, informer, readiness, traffic, emptyStores, engines, write };
 
   // What changed goes first, so that its pods start while the rest is being put right.
   const secondTurn = nextTurn();
-  const applied = new Map<string, Promise<KubeObject | undefined>>();
   const put = async (
     { object, after = [] }: PlannedObject,
     earlier: Promise<unknown>[],
@@ -73,8 +85,10 @@ export async function rollOut(outer: KubeClient, revision: Revision, options: Ro
       Promise.all(after.map((key) => Promise.resolve(applied.get(key)).then(() => readiness.whenReady(key))));
     if (options.unchanged.has(keyOf(object))) await secondTurn;
     await Promise.all(earlier);
-    if (isWorkload(object)) return applyWorkload(await withAddresses(object, applied), whenNeedsAreMet, context);
+    if (isWorkload(object))
+      return applyWorkload(retainingClaims(await withAddresses(object, applied)), whenNeedsAreMet, context);
     await whenNeedsAreMet();
+    if (isType(object, TYPES.volumeClaim)) return write((writer) => applyClaim(writer, object, note));
     return write((writer) => applyObject(writer, object, options.namespace));
   };
   const waves: Promise<unknown>[][] = [[options.groundwork ?? Promise.resolve()], []];
@@ -88,7 +102,7 @@ export async function rollOut(outer: KubeClient, revision: Revision, options: Ro
 
   try {
     await Promise.race([
-      Promise.all([...applied.values(), options.groundwork, readiness.whenAllReady()]),
+      Promise.all([...applied.values(), options.groundwork, readiness.whenAllReady(), emptyStores.announce()]),
       readiness.failure,
     ]).catch(async (error: unknown) => {
       throw outer.signal?.reason?.name === 'TimeoutError' ? await readiness.explainTimeout(outer) : error;
@@ -120,6 +134,9 @@ function rejection({ object, origin }: PlannedObject, error: unknown): unknown {
   return new DiagnosedError({
     cause: error.message.includes('exceeded quota') ? 'quota' : 'rejected',
     engine: isWorkload(object) ? object.metadata.name : undefined,
+    advice: /exceeded quota.*requests\.storage/.test(error.message)
+      ? 'Volumes that nothing uses any more count too. `slipway reset` drops them, and empties the others.'
+      : undefined,
     summary: `${place}The cluster refused the ${object.kind} ${object.metadata.name}: ${error.message}`,
   });
 }

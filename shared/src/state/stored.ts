@@ -24,6 +24,8 @@ export interface StoredState {
   good?: Revision;
   /** A failed revision that was left in place. */
   failed?: Revision;
+  /** The uids of the claims that a reset has begun to delete. */
+  discarding?: string[];
   timeline: TimelineEntry[];
 }
 

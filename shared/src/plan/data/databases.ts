@@ -1,0 +1,31 @@
+import path from 'node:path';
+import type { V1Container } from '@kubernetes/client-node';
+import { datastoreOf } from '../../images/datastores.ts';
+
+/** A container that runs a well-known database or broker. */
+export interface Database {
+  /** Such as `postgres`. */
+  name: string;
+  /** Where it keeps its files. */
+  folder: string;
+  /** Whether the container names that folder itself, in PGDATA. */
+  isFolderStated?: boolean;
+}
+
+/** A database's image is also how people run its client, and its backups. */
+const CLIENT = /^(psql|pg_dump(all)?|pg_restore|mysql(dump)?|mongosh|mongodump|(redis|valkey)-cli|mc|sleep|tail)$/;
+
+export function databaseOf({ image = '', command, args, env }: Omit<V1Container, 'name'>): Database | undefined {
+  const datastore = datastoreOf(image);
+  const program = (command ?? args)?.[0] ?? '';
+  if (!datastore || CLIENT.test(path.posix.basename(String(program)))) return undefined;
+  const stated = datastore.name === 'postgres' ? env?.findLast(({ name }) => name === 'PGDATA')?.value : undefined;
+  return stated?.startsWith('/')
+    ? { name: datastore.name, folder: cleanPath(stated), isFolderStated: true }
+    : { name: datastore.name, folder: datastore.dataPath };
+}
+
+/** `/data/`, `/data/.` and `data` are one mount path. */
+export function cleanPath(text: string): string {
+  return path.posix.resolve('/', text);
+}
