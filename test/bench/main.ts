@@ -7,7 +7,7 @@ import { clusterEnv, kubectlJson } from '../harness/cluster.ts';
 import setup from '../harness/global-setup.ts';
 import { type Options, readOptions } from './rig/options.ts';
 
-const WIDE = ['sizes', 'latencies', 'sources', 'action', 'plan', 'fleet', 'inspect'];
+const WIDE = ['sizes', 'latencies', 'sources', 'action', 'plan', 'fleet', 'health', 'inspect'];
 const OWN = ['headline', ...WIDE];
 /** Scripts beside this one, which take no options. */
 const STANDALONE = ['chains', 'portal-api', 'portal-page'];
@@ -37,7 +37,7 @@ async function runSuite(suite: string, { runs, peers, small }: Options): Promise
   const flags = [`--runs=${runs}`, ...(peers ? ['--peers'] : []), ...(small ? ['--small'] : [])];
   const [script = '', ...args] = OWN.includes(suite) ? ['run-suite.ts', suite, ...flags] : [`${suite}.ts`];
   // A thousand namespaces take minutes to delete, and a cluster one second.
-  const env = suite === 'fleet' ? { SLIPWAY_CLUSTER_INSTANCE: String(spareInstance()) } : {};
+  const env = ['fleet', 'health'].includes(suite) ? { SLIPWAY_CLUSTER_INSTANCE: String(spareInstance()) } : {};
   const command = ['--conditions=slipway-source', join(import.meta.dirname, script), ...args];
   const { failed, durationMs } = await execa(process.execPath, command, { env, stdio: 'inherit', reject: false });
   console.error(`\n${suite} ${failed ? 'failed after' : 'took'} ${Math.round(durationMs / 1000)} s`);

@@ -1,4 +1,4 @@
-// Stands in for an API server that holds many environments: it lists and watches their Namespaces, and nothing else.
+// Stands in for an API server that holds many environments: it serves their Namespaces, the settings and no pod.
 // Real ones would take the cluster minutes to delete.
 import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
@@ -8,6 +8,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { targetOf } from '../../shared/src/kube/names.ts';
 import { connect } from '../../shared/src/kube/cluster.ts';
+import { settingsSchema } from '../../shared/src/config/settings.ts';
+import { settingsObject } from '../../shared/src/state/settings.ts';
 import { blankRecord, type EnvironmentRecord, namespaceObject } from '../../shared/src/state/record.ts';
 
 export interface Fleet {
@@ -22,7 +24,8 @@ export interface Fleet {
 /** The environments are spread over these. */
 export const FLEET_REPOSITORIES: string[] = Array.from({ length: 25 }, (_, at) => `acme/service-${at}`);
 
-const STATUSES = ['ready', 'ready', 'ready', 'sleeping', 'ready', 'failed', 'deploying'] as const;
+const OUTCOMES = ['succeeded', 'succeeded', 'succeeded', 'succeeded', 'succeeded', 'failed', 'running'] as const;
+const settings = settingsSchema.parse({ salt: 's'.repeat(32), exposure: { domain: 'preview.localhost' } });
 const HOUR = 3_600_000;
 const installation = connect({ systemNamespace: 'slipway-system' });
 
@@ -31,7 +34,11 @@ function namespaceNumber(number: number): object {
   const host = `web-${target.name}.preview.localhost`;
   const record: EnvironmentRecord = {
     ...blankRecord(target.identity, new Date(Date.now() - ((number * 37) % 48) * HOUR - number).toISOString()),
-    status: STATUSES[number % STATUSES.length]!,
+    lifecycle: {
+      lastDeploy: { outcome: OUTCOMES[number % OUTCOMES.length]! },
+      isAsleep: number % OUTCOMES.length === 3,
+      isResuming: false,
+    },
     commit: { sha: target.id.padEnd(40, '0'), branch: `change-${number}`, title: `Change number ${number}` },
     owner: `developer-${number % 100}`,
     via: 'action',
@@ -46,7 +53,7 @@ function namespaceNumber(number: number): object {
     })),
     requests: { cpu: 0.15 * (1 + (number % 4)), memory: 2 ** 27 * (1 + (number % 5)) },
   };
-  return namespaceObject(installation, target, record);
+  return namespaceObject(installation, target, record, settings);
 }
 
 export async function startFleet(count: number): Promise<Fleet> {
@@ -58,11 +65,15 @@ export async function startFleet(count: number): Promise<Fleet> {
   const server = createServer((request, response) => {
     const { pathname, searchParams } = new URL(request.url!, 'http://localhost');
     if (searchParams.has('watch')) {
+      if (pathname.endsWith('/pods')) return response.flushHeaders();
       if (searchParams.get('resourceVersion') !== String(version)) return expire(response);
       watchers.add(response.once('close', () => watchers.delete(response)));
       return response.flushHeaders();
     }
     requests++;
+    if (pathname.endsWith('/pods')) return void response.end('{"items":[],"metadata":{"resourceVersion":"1"}}');
+    if (pathname.includes('/secrets/'))
+      return void response.end(JSON.stringify(settingsObject(settings, installation.systemNamespace)));
     if (pathname !== '/api/v1/namespaces') return void response.writeHead(404).end();
     const items = Array.from({ length: count }, (_, at) => namespaceNumber(at + 1));
     response.end(JSON.stringify({ items, metadata: { resourceVersion: String(version) } }));

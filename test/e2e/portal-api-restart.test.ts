@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { becomes, json, listed, site } from '../fixtures/portal-api/portal.ts';
-import { until } from '../harness/cluster.ts';
+import { kubectl, until } from '../harness/cluster.ts';
 import { confinedKubeconfig, get, uniqueRepo } from '../harness/slipway.ts';
 import { startPortal } from '../portal/start.ts';
 
@@ -26,11 +26,12 @@ async function interruptLaunch(signal) {
   const request = { entityRef: 'shop', ref: 'slow', name: signal };
   const { id, name } = await json(portal.api('teammate', 'POST', '/launches', request));
   await becomes(portal, name, 'deploying');
+  await until('its route', () => kubectl('get', 'ingresses', '-n', `preview-${name}`, '-o', 'name'));
   await portal.restart(signal);
   return { name, read: () => json(portal.api('teammate', 'GET', `/launches/${id}`)) };
 }
 
-test('a launch that a crash or a shutdown cuts short ends as failed, and launching again works', async () => {
+test('a launch that a crash or a shutdown cuts short ends as failed, is ready if it heals, and can be launched again', async () => {
   // The wait for the dead backend's lock passes while the second one restarts.
   const crashed = await interruptLaunch('SIGKILL');
   const stopped = await interruptLaunch('SIGTERM');
@@ -42,6 +43,14 @@ test('a launch that a crash or a shutdown cuts short ends as failed, and launchi
   await Promise.all(
     Object.entries({ SIGKILL: crashed, SIGTERM: stopped }).map(async ([signal, { name }]) => {
       expect(await becomes(portal, name, 'failed')).toMatchObject({ diagnosis: { cause: 'interrupted' } });
+      const serve = ['exec', '-n', `preview-${name}`, 'deploy/web', '--', 'sh', '-c', 'httpd -p 8080 >/dev/null 2>&1'];
+      await until('its pod to run', () => kubectl(...serve).then(() => true));
+      expect((await becomes(portal, name, 'ready')).diagnosis).toBeUndefined();
+      await kubectl('delete', 'pods', '--all', '-n', `preview-${name}`, '--wait=false');
+      await becomes(portal, name, 'failed');
+      const asleep = await json(portal.api('teammate', 'POST', `/environments/local/${name}/sleep`, {}));
+      expect(asleep.status).toBe('sleeping');
+
       const again = await portal.launch('teammate', { entityRef: 'shop', name: signal });
       expect(again).toMatchObject({ state: 'succeeded', name });
       expect((await get(again.url)).body).toBe('up\n');

@@ -6,7 +6,7 @@ import { Ajv } from 'ajv';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import openapi from '../../backstage-backend/openapi.json' with { type: 'json' };
 import { becomes, eventsOf, json, listed, planted, site } from '../fixtures/portal-api/portal.ts';
-import { kubectlJson, until } from '../harness/cluster.ts';
+import { kubectl, kubectlJson, until } from '../harness/cluster.ts';
 import { confinedKubeconfig, get, uniqueRepo } from '../harness/slipway.ts';
 import { shaOf } from '../portal/backend/repository-host.ts';
 import { startPortal } from '../portal/start.ts';
@@ -18,6 +18,10 @@ const KEY = planted('key');
 const env = { KEY: '${{ secrets.KEY }}', MADE: '${{ generated.made }}' };
 const tell = 'echo "key $KEY, made $MADE, encoded $(printf %s "$KEY" | base64)"';
 const fork = site('echo "$KEY" > /tmp/index.html', { env });
+/** After a crash, it stays down until the test heals it. */
+const fragile = site('[ -e /state/ran ] && until [ -e /tmp/healed ]; do sleep 0.1; done; touch /state/ran', {
+  volumes: { state: { path: '/state', type: 'temporary' } },
+});
 const repositories = {
   [SHOP]: {
     branches: {
@@ -27,7 +31,7 @@ const repositories = {
     },
     forks: { 'pull/7/head': fork },
   },
-  [BLOG]: { branches: { main: site('echo blog > /tmp/index.html'), greedy: site('true', { env }) } },
+  [BLOG]: { branches: { main: site('echo blog > /tmp/index.html'), greedy: site('true', { env }), fragile } },
 };
 
 // A cluster that hangs up on every request.
@@ -189,6 +193,34 @@ describe('secrets', () => {
 });
 
 describe('what goes wrong', () => {
+  test.concurrent('the list shows a crash, and then the recovery', async () => {
+    const { name } = await portal.launch('guest', { entityRef: 'blog', ref: 'fragile' });
+    const inPod = (...command) => kubectl('exec', '-n', `preview-${name}`, 'deploy/web', '--', ...command);
+    await becomes(portal, name, 'ready');
+    await inPod('killall', 'httpd').catch(() => {});
+    expect(await becomes(portal, name, 'degraded')).toMatchObject({ diagnosis: { engine: 'web' } });
+    await until('the container to start again', () => inPod('touch', '/tmp/healed').then(() => true));
+    expect((await becomes(portal, name, 'ready')).diagnosis).toBeUndefined();
+  });
+
+  test.concurrent("a template's task, which any user may open, has the cause but no log line or URL", async () => {
+    const tasks = `${portal.url}/api/scaffolder/v2/tasks`;
+    const as = async (user) => ({
+      authorization: `Bearer ${await portal.token(user)}`,
+      'content-type': 'application/json',
+    });
+    const values = { component: 'component:default/shop', ref: 'fix/crash', name: 'by-template' };
+    const body = JSON.stringify({ templateRef: 'template:default/preview-environment', values });
+    const { id } = await json(fetch(tasks, { method: 'POST', headers: await as('guest'), body }));
+    const readEvents = async () => {
+      const events = await json(fetch(`${tasks}/${id}/events`, { headers: await as('outsider') }));
+      return events.some(({ type }) => type === 'completion') && events;
+    };
+    const seen = JSON.stringify(await until('the task to end', readEvents, 120));
+    expect(seen).toContain('exited with code 3');
+    expect(seen).not.toMatch(/, made |preview\.localhost/);
+  });
+
   test('a crash fails the launch with its cause, and the environment stays to be looked into', async () => {
     expect(crashed).toMatchObject({ state: 'failed', created: true, diagnosis: { cause: 'crash', engine: 'web' } });
     expect(crashed.error).toContain('code 3');

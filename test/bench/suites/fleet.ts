@@ -2,6 +2,8 @@ import { grantObject } from '../../../shared/src/state/grant.ts';
 import { targetOf } from '../../../shared/src/kube/names.ts';
 import { connect } from '../../../shared/src/kube/cluster.ts';
 import { type EnvironmentRecord, type Namespace, namespaceObject, recordOf } from '../../../shared/src/state/record.ts';
+import { readSettings } from '../../../shared/src/state/settings.ts';
+import type { Settings } from '../../../shared/src/config/settings.ts';
 import { adminKubeconfig } from '../../harness/cluster.ts';
 import { confinedKubeconfig } from '../../harness/slipway.ts';
 import { Api, namespaceNamed } from '../rig/api.ts';
@@ -26,13 +28,14 @@ async function realRecord(api: Api, link: Link): Promise<EnvironmentRecord> {
   const namespace = (await api.get<Namespace>(namespaceNamed(site.namespace)))!;
   await api.delete(namespaceNamed(site.namespace));
   await site.isGone();
-  return recordOf(namespace);
+  return recordOf(namespace, await readSettings(cluster));
 }
 
-/** Listing and sweeping read nothing but Namespaces, so the copies need no pods. */
-async function seed(api: Api, record: EnvironmentRecord, name: string): Promise<string> {
+/** The copies are asleep, so that only their records are read. The suite `health` has the cost of reading pods. */
+async function seed(api: Api, record: EnvironmentRecord, name: string, settings: Settings): Promise<string> {
   const target = targetOf(cluster, { repo: REPO, name });
-  await api.apply(namespaceObject(cluster, target, { ...record, identity: target.identity }));
+  const copy = { ...record, identity: target.identity, lifecycle: { ...record.lifecycle, isAsleep: true } };
+  await api.apply(namespaceObject(cluster, target, copy, settings));
   await api.apply(grantObject(target, cluster.systemNamespace));
   return target.namespace;
 }
@@ -42,6 +45,7 @@ export default async function fleet({ runs, small }: Options): Promise<void> {
   await using link = await openLink(confinedKubeconfig, 50);
   await using adminLink = await openLink(adminKubeconfig, 50);
   const record = await realRecord(api, link);
+  const settings = await readSettings(cluster);
   const time = (command: string[], through = link): Promise<Sample> =>
     measure(through, () => runCold(command, through));
   const rows = [];
@@ -51,7 +55,7 @@ export default async function fleet({ runs, small }: Options): Promise<void> {
   for (const size of sizes) {
     let last = '';
     while (seeded < size)
-      last = (await Promise.all(Array.from({ length: 10 }, () => seed(api, record, `e${seeded++}`)))).at(-1)!;
+      last = (await Promise.all(Array.from({ length: 10 }, () => seed(api, record, `e${seeded++}`, settings)))).at(-1)!;
     // The controllers furnish 20 namespaces a second, and would compete with what is timed.
     const furnished = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'kube-root-ca.crt', namespace: last } };
     await poll('the controllers to catch up', async () => Boolean(await api.get(furnished)), 250);
@@ -74,10 +78,11 @@ export default async function fleet({ runs, small }: Options): Promise<void> {
     );
     if (size !== sizes.at(-1)) continue;
     const expired = { ...record, expiresAt: new Date(0).toISOString() };
-    await Promise.all(Array.from({ length: EXPIRED }, (_, index) => seed(api, expired, `e${index}`)));
+    await Promise.all(Array.from({ length: EXPIRED }, (_, index) => seed(api, expired, `e${index}`, settings)));
     const sweep = await time([...SLIPWAY, 'gc']);
     if (sweep.stdout!.match(/^Removed/gm)?.length !== EXPIRED) throw new Error(`slipway gc printed:\n${sweep.stdout}`);
     rows.push(row(`\`slipway gc\`, ${EXPIRED} due (once)`, [sweep]));
   }
+  await cluster.close();
   printTable(`By number of environments, 12 services each, 50 ms (runs: ${runs})`, rows);
 }
