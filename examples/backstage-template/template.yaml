@@ -43,7 +43,9 @@ spec:
         name: ${{ parameters.name }}
         ttl: ${{ parameters.ttl }}
   output:
-    # Any user may open a task, so this links to the environment's page and not to its unlisted URL.
     links:
-      - title: Open the environment
+      # Any user may open a task. Unlike the output `url`, this link works only for those who may see the environment.
+      - title: Open the preview
+        url: ${{ steps.launch.output.link }}
+      - title: Manage the environment
         url: /previews/${{ steps.launch.output.cluster }}/${{ steps.launch.output.name }}

@@ -8,7 +8,7 @@ type Action = Parameters<ScaffolderActionsExtensionPoint['addActions']>[number];
 
 const POLL_EVERY = 500;
 
-export function createEnvironmentAction(call: Call): Action {
+export function createEnvironmentAction(call: Call, portalUrl: string): Action {
   return createTemplateAction({
     id: 'slipway:environment:create',
     description: "Launches a preview environment of a catalog component as the template's user, and waits for it.",
@@ -29,6 +29,7 @@ export function createEnvironmentAction(call: Call): Action {
       output: {
         name: (z) => z.string().describe("The environment's name"),
         cluster: (z) => z.string().describe('The cluster that it is on'),
+        link: (z) => z.string().describe('Leads through the portal to its first web endpoint, for those who may see it'),
         url: (z) =>
           z
             .string()
@@ -58,6 +59,7 @@ export function createEnvironmentAction(call: Call): Action {
       if (launch.state === 'failed') throw new Error(errorForTask(launch));
       ctx.output('name', launch.name);
       ctx.output('cluster', launch.cluster);
+      ctx.output('link', `${portalUrl}/previews/${launch.cluster}/${launch.name}?open`);
       if (launch.url) ctx.output('url', launch.url);
     },
   });

@@ -13,7 +13,7 @@ import {
 import { isServing, type PortalEnvironment } from '@slipway/core/browser';
 import { type ReactElement, useState } from 'react';
 import { useNavigate } from 'react-router-dom';
-import { isWebAddress } from '../display/wording.ts';
+import { mainUrlOf } from '../display/wording.ts';
 import { rootRouteRef } from '../routes.ts';
 import type { Actor } from './act.ts';
 import { Confirm } from './confirm.tsx';
@@ -32,7 +32,7 @@ export function ActionBar({ environment, actor }: Props): ReactElement {
   const root = useRouteRef(rootRouteRef);
   const [isDeleting, setDeleting] = useState(false);
   const { can, status, name } = environment;
-  const url = Object.values(environment.endpoints).find(({ protocol }) => protocol === 'http')?.url;
+  const url = mainUrlOf(environment);
 
   function saveDump(): void {
     actor.act('make a dump', async (client) => {
@@ -42,7 +42,7 @@ export function ActionBar({ environment, actor }: Props): ReactElement {
 
   return (
     <div className="slipway-row" role="group" aria-label="Actions">
-      {isWebAddress(url) && (isServing(status) || status === 'degraded') && (
+      {url && (isServing(status) || status === 'degraded') && (
         <ButtonLink href={url} target="_blank" rel="noopener noreferrer" iconEnd={<RiExternalLinkLine aria-hidden />}>
           Open
         </ButtonLink>

@@ -2,7 +2,7 @@ import { useRouteRef } from '@backstage/core-plugin-api';
 import { BreadcrumbEntry } from '@backstage/frontend-plugin-api';
 import { Alert, ButtonLink, Tab, TabList, TabPanel, Tabs, Text } from '@backstage/ui';
 import type { PortalEnvironmentDetail } from '@slipway/core/browser';
-import { type ReactElement, useRef } from 'react';
+import { type ReactElement, useEffect, useRef } from 'react';
 import { useLocation, useSearchParams } from 'react-router-dom';
 import '../../styles/detail.css';
 import { useActor } from '../actions/act.ts';
@@ -12,7 +12,7 @@ import { problemOf } from '../api/problem.ts';
 import { useEnvironment } from '../api/queries.ts';
 import { Empty, FetchProblem, Loading } from '../display/states.tsx';
 import { StatusBadge } from '../display/status.tsx';
-import { titleOf } from '../display/wording.ts';
+import { mainUrlOf, titleOf } from '../display/wording.ts';
 import { Logs } from '../logs/logs.tsx';
 import { rootRouteRef } from '../routes.ts';
 import { Events } from './events.tsx';
@@ -48,6 +48,12 @@ function Detail({ environment, address }: { environment: PortalEnvironmentDetail
   const [params, setParams] = useSearchParams();
   const tab = ['logs', 'events'].find((id) => id === params.get('tab')) ?? 'overview';
   const engine = params.get('engine') ?? undefined;
+
+  // A template's task links here with `?open`, so that only those who may see the environment learn its URL.
+  const destination = params.has('open') ? mainUrlOf(environment) : undefined;
+  useEffect(() => {
+    if (destination) window.location.replace(destination);
+  }, [destination]);
 
   function show(view: { tab: string; engine?: string }): void {
     setParams(searchParamsOf(view.tab === 'overview' ? {} : view), { replace: view.tab === tab });

@@ -39,3 +39,9 @@ export function countOf(count: number, noun: string): string {
 export function isWebAddress(url: string | undefined): url is string {
   return /^https?:\/\//i.test(url ?? '');
 }
+
+/** Its first HTTP endpoint. */
+export function mainUrlOf({ endpoints }: Pick<Environment, 'endpoints'>): string | undefined {
+  const url = Object.values(endpoints).find(({ protocol }) => protocol === 'http')?.url;
+  return isWebAddress(url) ? url : undefined;
+}

@@ -89,7 +89,8 @@ export class Reporter {
 
   #edit(repository: Repository, pr: number, report: Report): Promise<void> {
     const { preview, run } = this.#options;
-    const marker = report.type !== 'removed' && report.environment ? stateMarker(report.environment) : undefined;
+    const isFinal = report.type === 'current' || report.type === 'failed';
+    const marker = isFinal && report.environment ? stateMarker(report.environment) : undefined;
     return (this.#comment ??= new PullRequestComment(repository, pr)).edit({
       name: preview.name,
       markdown: [renderReport(report, preview.identity, run?.url), marker].filter(Boolean).join('\n\n'),
