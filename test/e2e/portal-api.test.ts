@@ -193,34 +193,6 @@ describe('secrets', () => {
 });
 
 describe('what goes wrong', () => {
-  test.concurrent('the list shows a crash, and then the recovery', async () => {
-    const { name } = await portal.launch('guest', { entityRef: 'blog', ref: 'fragile' });
-    const inPod = (...command) => kubectl('exec', '-n', `preview-${name}`, 'deploy/web', '--', ...command);
-    await becomes(portal, name, 'ready');
-    await inPod('killall', 'httpd').catch(() => {});
-    expect(await becomes(portal, name, 'degraded')).toMatchObject({ diagnosis: { engine: 'web' } });
-    await until('the container to start again', () => inPod('touch', '/tmp/healed').then(() => true));
-    expect((await becomes(portal, name, 'ready')).diagnosis).toBeUndefined();
-  });
-
-  test.concurrent("a template's task, which any user may open, has the cause but no log line or URL", async () => {
-    const tasks = `${portal.url}/api/scaffolder/v2/tasks`;
-    const as = async (user) => ({
-      authorization: `Bearer ${await portal.token(user)}`,
-      'content-type': 'application/json',
-    });
-    const values = { component: 'component:default/shop', ref: 'fix/crash', name: 'by-template' };
-    const body = JSON.stringify({ templateRef: 'template:default/preview-environment', values });
-    const { id } = await json(fetch(tasks, { method: 'POST', headers: await as('guest'), body }));
-    const readEvents = async () => {
-      const events = await json(fetch(`${tasks}/${id}/events`, { headers: await as('outsider') }));
-      return events.some(({ type }) => type === 'completion') && events;
-    };
-    const seen = JSON.stringify(await until('the task to end', readEvents, 120));
-    expect(seen).toContain('exited with code 3');
-    expect(seen).not.toMatch(/, made |preview\.localhost/);
-  });
-
   test('a crash fails the launch with its cause, and the environment stays to be looked into', async () => {
     expect(crashed).toMatchObject({ state: 'failed', created: true, diagnosis: { cause: 'crash', engine: 'web' } });
     expect(crashed.error).toContain('code 3');
@@ -268,6 +240,36 @@ describe('what goes wrong', () => {
     expect(page.total).toBe(2);
     expect((await portal.api('guest', 'GET', `/environments/away/${shop.name}`)).status).toBe(503);
     expect((await portal.api('guest', 'POST', '/launches', { entityRef: 'blog', cluster: 'away' })).status).toBe(503);
+  });
+});
+
+describe('a crash', () => {
+  test.concurrent('the list shows a crash, and then the recovery', async () => {
+    const { name } = await portal.launch('guest', { entityRef: 'blog', ref: 'fragile' });
+    const inPod = (...command) => kubectl('exec', '-n', `preview-${name}`, 'deploy/web', '--', ...command);
+    await becomes(portal, name, 'ready');
+    await inPod('killall', 'httpd').catch(() => {});
+    expect(await becomes(portal, name, 'degraded')).toMatchObject({ diagnosis: { engine: 'web' } });
+    await until('the container to start again', () => inPod('touch', '/tmp/healed').then(() => true));
+    expect((await becomes(portal, name, 'ready')).diagnosis).toBeUndefined();
+  });
+
+  test.concurrent("a template's task, which any user may open, has the cause but no log line or URL", async () => {
+    const tasks = `${portal.url}/api/scaffolder/v2/tasks`;
+    const as = async (user) => ({
+      authorization: `Bearer ${await portal.token(user)}`,
+      'content-type': 'application/json',
+    });
+    const values = { component: 'component:default/shop', ref: 'fix/crash', name: 'by-template' };
+    const body = JSON.stringify({ templateRef: 'template:default/preview-environment', values });
+    const { id } = await json(fetch(tasks, { method: 'POST', headers: await as('guest'), body }));
+    const readEvents = async () => {
+      const events = await json(fetch(`${tasks}/${id}/events`, { headers: await as('outsider') }));
+      return events.some(({ type }) => type === 'completion') && events;
+    };
+    const seen = JSON.stringify(await until('the task to end', readEvents, 120));
+    expect(seen).toContain('exited with code 3');
+    expect(seen).not.toMatch(/, made |preview\.localhost/);
   });
 });
 

@@ -29,7 +29,8 @@ export function createEnvironmentAction(call: Call, portalUrl: string): Action {
       output: {
         name: (z) => z.string().describe("The environment's name"),
         cluster: (z) => z.string().describe('The cluster that it is on'),
-        link: (z) => z.string().describe('Leads through the portal to its first web endpoint, for those who may see it'),
+        link: (z) =>
+          z.string().describe('Leads through the portal to its first web endpoint, for those who may see it'),
         url: (z) =>
           z
             .string()

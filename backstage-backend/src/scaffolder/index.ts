@@ -8,10 +8,18 @@ const slipwayScaffolderModule: BackendFeature = createBackendModule({
   moduleId: 'slipway',
   register(registration) {
     registration.registerInit({
-      deps: { auth: coreServices.auth, config: coreServices.rootConfig, discovery: coreServices.discovery, scaffolder: scaffolderActionsExtensionPoint },
+      deps: {
+        auth: coreServices.auth,
+        config: coreServices.rootConfig,
+        discovery: coreServices.discovery,
+        scaffolder: scaffolderActionsExtensionPoint,
+      },
       async init({ auth, config, discovery, scaffolder }) {
         const call = createClient(auth, discovery);
-        scaffolder.addActions(createEnvironmentAction(call, config.getOptionalString('app.baseUrl') ?? ''), deleteEnvironmentAction(call));
+        scaffolder.addActions(
+          createEnvironmentAction(call, config.getOptionalString('app.baseUrl') ?? ''),
+          deleteEnvironmentAction(call),
+        );
       },
     });
   },

@@ -48,8 +48,11 @@ export function manageCommands(): Command[] {
     command('pin', 'keep an environment from expiring', '', (cluster, ref, operation) =>
       pin(cluster, ref, true, operation),
     ),
-    command('unpin', 'give a pinned environment back its expiry, or a fresh lifetime if that has passed', '', (cluster, ref, operation) =>
-      pin(cluster, ref, false, operation),
+    command(
+      'unpin',
+      'give a pinned environment back its expiry, or a fresh lifetime if that has passed',
+      '',
+      (cluster, ref, operation) => pin(cluster, ref, false, operation),
     ),
   ];
 }

@@ -36,9 +36,10 @@ export async function extend(
     const { expiresAt, pinned } = locked.record;
     if (pinned || !expiresAt)
       throw new ConflictError(`${locked.target.name} is pinned, so it does not expire. Unpin it first.`);
-    const lifetime = Math.max(0, Date.parse(expiresAt) - Date.now()) + added;
-    if (lifetime > longestOf(locked.settings)) throw tooLong(`The time left with another ${by}`, locked.settings);
-    await locked.saveRecord({ expiresAt: expiryOf(lifetime) });
+    const extended = Math.max(Date.now(), Date.parse(expiresAt)) + added;
+    if (extended - Date.now() > longestOf(locked.settings))
+      throw tooLong(`The time left with another ${by}`, locked.settings);
+    await locked.saveRecord({ expiresAt: new Date(extended).toISOString() });
     return describeWithHealth(locked.cluster, locked);
   });
 }

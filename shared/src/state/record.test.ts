@@ -57,7 +57,16 @@ test.each([
   const commit = { sha: 'abc', url: 'https://enterprise.example/acme/shop/pull/12' };
   const annotations = { 'slipway.dev/record': JSON.stringify({ ...shown, commit, types, ...stored }) };
   const old = { metadata: { name: target.namespace, labels: { 'slipway.dev/format': '1' }, annotations } };
-  const expected = { ...shown, commit, status, lastDeploy, diagnosis: stored.diagnosis, githubHost: 'enterprise.example' };
+  const expected = {
+    ...shown,
+    commit,
+    status,
+    lastDeploy,
+    diagnosis: stored.diagnosis,
+    githubHost: 'enterprise.example',
+  };
   expect(environmentOf(old, settings)).toMatchObject(expected);
-  expect(environmentOf(namespaceObject(cluster, target, recordOf(old, settings), settings), settings)).toMatchObject(expected);
+  expect(environmentOf(namespaceObject(cluster, target, recordOf(old, settings), settings), settings)).toMatchObject(
+    expected,
+  );
 });

@@ -45,7 +45,12 @@ async function seed(count: number): Promise<void> {
 
 async function addReadyPod(namespace: string, name: string): Promise<void> {
   const { client } = admin;
-  const metadata = { name, namespace, labels: { [LABEL.engine]: name }, annotations: { [ANNOTATION.template]: 'same' } };
+  const metadata = {
+    name,
+    namespace,
+    labels: { [LABEL.engine]: name },
+    annotations: { [ANNOTATION.template]: 'same' },
+  };
   const spec = { schedulerName: 'none', containers: [{ name, image: images.busybox }] };
   await client.create({ ...TYPES.pod, metadata, spec });
   const conditions = [{ type: 'Ready', status: 'True', lastTransitionTime: new Date().toISOString() }];
@@ -80,7 +85,8 @@ export default async function health({ runs, small }: Options): Promise<void> {
   await seed(size - 1);
 
   const portal = await startPortal({ cluster: { kubeconfigFile: confinedKubeconfig } });
-  const inPod = (...command: string[]): Promise<string> => kubectl('exec', '-n', namespace, 'deploy/web', '--', ...command);
+  const inPod = (...command: string[]): Promise<string> =>
+    kubectl('exec', '-n', namespace, 'deploy/web', '--', ...command);
   const becomes = async (status: Status): Promise<void> => {
     while (!(await countIn(portal, `search=${name}&status=${status}`))) await sleep(50);
   };
