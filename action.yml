@@ -50,7 +50,7 @@ inputs:
     description: With `down`, wait until the namespace is gone.
     default: 'false'
   sleep-after:
-    description: With `gc`, put previews to sleep that have not been deployed or woken for this long, such as `12h`.
+    description: In a sweep, put previews to sleep that have not been deployed or woken for this long, such as `12h`.
   dry-run:
     description: With `gc`, only say what would be done.
     default: 'false'

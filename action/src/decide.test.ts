@@ -51,6 +51,8 @@ test.each([
     { label: 'preview' },
   ],
   ['one without it', 'down', 'pull_request', pull({ labels: [{ name: 'bug' }] }), { label: 'preview' }],
+  ['the merge queue', 'skip', 'merge_group', { merge_group: { head_sha: 'b'.repeat(40) } }, { kubeconfig }],
+  ['the merge queue, with a name', 'up', 'merge_group', {}, { kubeconfig, name: 'queue' }],
   ['a fork with no secrets', 'skip', 'pull_request', fork(), {}],
   ['a deleted fork', 'skip', 'pull_request', pull({ state: 'closed', head: { repo: null } }), {}],
   ['a fork with no OIDC token', 'skip', 'pull_request', fork(), { kubeconfig, 'oidc-audience': 'slipway' }],

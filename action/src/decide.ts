@@ -6,6 +6,13 @@ import { canRequestIdToken } from './sign-in.ts';
 export type Decision = { command: Command } | { command: 'skip'; reason: string };
 
 export function decide(inputs: Inputs, event: WorkflowEvent): Decision {
+  // A required check must also pass in the merge queue, whose commit belongs to no one pull request.
+  if (inputs.command === 'auto' && event.name === 'merge_group' && !event.pr && !inputs.name) {
+    return {
+      command: 'skip',
+      reason: 'A commit in the merge queue gets no preview, unless the input "name" asks for one.',
+    };
+  }
   const command = inputs.command === 'auto' ? commandFor(inputs, event) : inputs.command;
   if ((command === 'up' || command === 'down') && !event.pr && !inputs.name) {
     throw new InputError(
@@ -37,6 +44,6 @@ function obstacle(command: Command, inputs: Inputs, { name, origin }: WorkflowEv
   const hasCredentials = inputs.oidcAudience ? canRequestIdToken() : inputs.kubeconfig || inputs.allowForks;
   if (hasCredentials) return undefined;
   const who = origin === 'fork' ? "a fork's pull request" : 'Dependabot';
-  const result = command === 'down' ? 'Any preview is left for the scheduled sweep.' : 'There is no preview.';
+  const result = command === 'down' ? 'Any preview is left for the next sweep.' : 'There is no preview.';
   return `GitHub gives ${who} no secrets, so this run can't reach the cluster. ${result}`;
 }

@@ -1,5 +1,6 @@
+import { LimitError } from '@slipway/core';
 import { takeDown } from './commands/down.ts';
-import { sweep } from './commands/gc.ts';
+import { requestSweep, sweep } from './commands/gc.ts';
 import { reportPlatforms } from './commands/platforms.ts';
 import { skip } from './commands/skip.ts';
 import { bringUp } from './commands/up.ts';
@@ -8,11 +9,18 @@ import { runStep } from './step.ts';
 
 const COMMANDS = { up: bringUp, down: takeDown, gc: sweep, platforms: reportPlatforms };
 
-await runStep((step) => {
+await runStep(async (step) => {
   const { inputs, event, log } = step;
   const decision = decide(inputs, event);
   if (decision.command === 'skip') return skip(log, decision.reason);
   // A misspelt secret's name gives an empty input, and no other sign.
   if (!inputs.kubeconfig) log.info(`The input "kubeconfig" is empty, so the runner's own is used.`);
-  return COMMANDS[decision.command](step);
+  const maySweep = decision.command === 'up' || decision.command === 'down';
+  try {
+    await COMMANDS[decision.command](step);
+    if (maySweep) requestSweep(step, { needsRoom: false });
+  } catch (error) {
+    if (maySweep && !step.signal.aborted) requestSweep(step, { needsRoom: error instanceof LimitError });
+    throw error;
+  }
 });

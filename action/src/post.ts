@@ -1,5 +1,7 @@
-// Nearly every run has finished by itself, and then nothing else is even loaded.
-if (process.env.STATE_unfinished) {
-  const [{ finishCancelled }, { runStep }] = await Promise.all([import('./commands/finish.ts'), import('./step.ts')]);
-  await runStep(finishCancelled);
-}
+import { finishCancelled } from './commands/finish.ts';
+import { sweepAfterJob } from './commands/gc.ts';
+import { runStep } from './step.ts';
+
+// The main step leaves these with `saveState`.
+if (process.env.STATE_unfinished) await runStep(finishCancelled);
+else if (process.env.STATE_sweep) await runStep(sweepAfterJob);

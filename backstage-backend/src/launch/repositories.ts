@@ -1,10 +1,9 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import path from 'node:path';
 import type { UrlReaderService } from '@backstage/backend-plugin-api';
-import { InputError, LimitError, messageOf, SlipwayError } from '@slipway/core';
+import { InputError, isOwnCommit, LimitError, messageOf, SlipwayError } from '@slipway/core';
 import type { Commit } from '@slipway/core/browser';
 import type { GitHub } from '../github.ts';
-import { isOwnCommit } from './provenance.ts';
 
 const MAX_BYTES = 1024 ** 3;
 const MAX_FILES = 200_000;
@@ -43,7 +42,7 @@ export class Repositories {
     const directory = await mkdtemp(path.join(this.#workingDirectory, 'slipway-'));
     try {
       const sha = await this.#unpack({ ...wanted, signal }, directory);
-      if (wanted.ownCommitsOnly && ref && !(await isOwnCommit(this.#github, { repo, ref, sha }, signal))) {
+      if (wanted.ownCommitsOnly && ref && !(await this.#isOwnCommit({ repo, ref, sha }))) {
         throw new InputError(
           `${ref} could be a fork's commit, and launches of ${repo} get secrets. ` +
             "Launch a branch, a tag, a branch's last commit or a commit of the default branch.",
@@ -57,6 +56,11 @@ export class Repositories {
   }
 
   /** Returns the commit's hash. */
+  async #isOwnCommit(commit: { repo: string; ref: string; sha: string }): Promise<boolean> {
+    const credentials = await this.#github.credentials(commit.repo);
+    return isOwnCommit(credentials ?? { apiUrl: this.#github.apiUrl }, commit);
+  }
+
   async #unpack({ repo, ref, signal }: Wanted, targetDir: string): Promise<string> {
     // The reader decodes the URL once and then splits it, so a plain `feature/x` would be the folder x of `feature`.
     const tree = ref ? `/tree/${encodeURIComponent(encodeURIComponent(ref))}` : '';

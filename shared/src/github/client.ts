@@ -3,6 +3,7 @@ import type { Octokit } from '@octokit/core';
 import type { PaginateInterface } from '@octokit/plugin-paginate-rest';
 import pRetry from 'p-retry';
 import { messageOf } from '../model/errors.ts';
+import { type Refusal, respectingRateLimits } from './rate-limit.ts';
 
 export interface GitHubCredentials {
   token: string;
@@ -19,12 +20,12 @@ export interface Repository {
   at: { owner: string; repo: string };
 }
 
-interface Refusal {
-  status?: number;
-  response?: { headers: Record<string, string | undefined> };
-}
-
-export async function openRepository({ token, apiUrl }: GitHubCredentials, fullName: string): Promise<Repository> {
+/** Without a token, only a public repository can be read. */
+export async function openRepository(
+  { token, apiUrl }: Partial<GitHubCredentials>,
+  fullName: string,
+): Promise<Repository> {
+  // These take long to load, and most commands never call GitHub.
   const [{ Octokit }, { paginateRest }, { send }] = await Promise.all([
     import('@octokit/core'),
     import('@octokit/plugin-paginate-rest'),
@@ -36,6 +37,8 @@ export async function openRepository({ token, apiUrl }: GitHubCredentials, fullN
     userAgent: 'slipway',
     request: { fetch: send },
   });
+  const unlessLimited = respectingRateLimits();
+  api.hook.wrap('request', (request, options) => unlessLimited(() => request(options)));
   const [owner = '', repo = ''] = fullName.split('/');
   return { api, at: { owner, repo } };
 }
@@ -52,10 +55,9 @@ export function persisting<T>(patience: number, step: () => Promise<T>): Promise
     randomize: true,
     maxRetryTime: patience,
     shouldRetry: async ({ error }) => {
-      const { status = 0, response } = error as Refusal;
-      const wait = Number(response?.headers['retry-after']) * 1000;
-      if (Number.isNaN(wait)) return status >= 500;
-      return Date.now() + wait < deadline && sleep(wait, true);
+      const { status = 0, retryAt } = error as Refusal;
+      if (retryAt === undefined) return status >= 500;
+      return retryAt < deadline && sleep(Math.max(retryAt - Date.now(), 0), true);
     },
   });
 }
@@ -66,9 +68,9 @@ export function statusOf(error: unknown): number | undefined {
 
 /** `permission` is what the step needs, as a workflow writes it. */
 export function describeTrouble(error: unknown, permission: string): string {
-  const { status, response } = error as Refusal;
+  const { status, response, retryAt } = error as Refusal;
   const message = messageOf(error).split(' - https://')[0]!.slice(0, 200).trim();
   if (!response) return `GitHub did not answer (${message}).`;
-  const isDenied = (status === 403 && !/rate limit/i.test(message)) || status === 404;
+  const isDenied = (status === 403 && retryAt === undefined) || status === 404;
   return `GitHub answered ${status} (${message}).${isDenied ? ` The token needs the permission "${permission}".` : ''}`;
 }

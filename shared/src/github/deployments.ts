@@ -33,6 +33,7 @@ export class Deployments {
     const { api, at } = this.#repository;
     const { data } = await api.request('POST /repos/{owner}/{repo}/deployments', {
       ...at,
+      // A pull request shows the deployments of its head commit. Its branch may have moved on, or be a fork's.
       ref: sha,
       task: this.#task,
       environment,

@@ -123,8 +123,9 @@ async function kubeconfigFor({ client, systemNamespace }: Cluster, user: object,
     apiVersion: 'v1',
     kind: 'Config',
     clusters: [{ name: systemNamespace, cluster }],
-    users: [{ name: DEPLOYER, user }],
-    contexts: [{ name: systemNamespace, context: { cluster: systemNamespace, user: DEPLOYER } }],
+    // Kubeconfigs that are merged keep one user of each name, so the name tells installations apart.
+    users: [{ name: deployerName(systemNamespace), user }],
+    contexts: [{ name: systemNamespace, context: { cluster: systemNamespace, user: deployerName(systemNamespace) } }],
     'current-context': systemNamespace,
   };
 }

@@ -26,6 +26,8 @@ export const ANNOTATION = {
   record: 'slipway.dev/record',
   /** On the Namespace: a hash of the state that a sweep last brought the pull request's comment up to. */
   commented: 'slipway.dev/commented',
+  /** On one Namespace of a repository: when a pull request's run last swept the repository. */
+  swept: 'slipway.dev/swept',
   /** On a workload and its pods: tells this revision's pods from the last one's. */
   template: 'slipway.dev/template',
   /** On a workload: `true` or `false` overrules the guess whether a new commit brings a new image. */

@@ -3,9 +3,12 @@ import type { PlannedObject } from '../config/context.ts';
 import type { Spec } from '../config/spec.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { isType, TYPES } from '../kube/resources.ts';
+import { InputError } from '../model/errors.ts';
 
 /** A larger value is a document, whose every line would be masked wherever it turned up. */
 const MAX_MASKED_BYTES = 8192;
+/** Each value is searched for in all that is shown, so their number multiplies the time that takes. */
+const MAX_VALUES = 2000;
 
 /** The values of the Secrets and secret files that the repository itself declares. */
 export function secretsOfRepository({ engines }: Spec, rendered: PlannedObject[], objects: KubeObject[]): string[] {
@@ -22,6 +25,11 @@ export function secretsOfRepository({ engines }: Spec, rendered: PlannedObject[]
       ]),
   ];
   if (!values.length) return [];
+  if (values.length > MAX_VALUES) {
+    throw new InputError(
+      `The repository's Secrets hold ${values.length} values, more than the limit of ${MAX_VALUES}.`,
+    );
+  }
   // Secrets also hold words such as "postgres" that the other objects say openly.
   const open = JSON.stringify(objects.filter((object) => !isType(object, TYPES.secret)));
   return values

@@ -3,8 +3,6 @@ name: Preview
 on:
   pull_request:
     types: [opened, reopened, synchronize, closed]
-  schedule:
-    - cron: '17 * * * *'
 
 permissions:
   contents: read
@@ -25,6 +23,7 @@ jobs:
       BUILD: ${{ github.event.pull_request.state == 'open' && secrets.KUBECONFIG != '' }}
     steps:
       - uses: actions/checkout@v7
+        if: github.event.pull_request.state != 'closed'
         with:
           persist-credentials: false
 

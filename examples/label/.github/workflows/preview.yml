@@ -3,8 +3,6 @@ name: Preview
 on:
   pull_request:
     types: [opened, reopened, synchronize, closed, labeled, unlabeled]
-  schedule:
-    - cron: '17 * * * *'
 
 permissions:
   contents: read
@@ -15,12 +13,12 @@ jobs:
   preview:
     # Only saves a runner: the input "label" decides.
     if: >-
-      github.event_name == 'schedule' ||
       github.event.label.name == 'preview' ||
       contains(github.event.pull_request.labels.*.name, 'preview')
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v7
+        if: github.event.pull_request.state != 'closed'
       - uses: OWNER/slipway@v1
         with:
           kubeconfig: ${{ secrets.KUBECONFIG }}

@@ -12,9 +12,6 @@ export function workflowText(action: string, { steps, images }: Builds): string 
     'on:',
     '  pull_request:',
     '    types: [opened, reopened, synchronize, closed]',
-    '  # Removes previews that have expired, or whose closing was missed.',
-    '  schedule:',
-    "    - cron: '17 * * * *'",
     'permissions:',
     '  contents: read',
     '  pull-requests: write',
@@ -27,6 +24,7 @@ export function workflowText(action: string, { steps, images }: Builds): string 
     ...indent(
       [
         '- uses: actions/checkout@v7',
+        "  if: github.event.pull_request.state != 'closed'",
         ...steps,
         `- uses: ${action}`,
         '  with:',

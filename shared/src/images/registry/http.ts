@@ -4,7 +4,7 @@ import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { HttpProxyAgent, HttpsProxyAgent } from 'hpagent';
 import pRetry from 'p-retry';
-import { getProxyForUrl } from 'proxy-from-env';
+import { proxyFor } from '../../kube/http-proxy.ts';
 import { RegistryError } from './errors.ts';
 
 /** A firewall that drops packets must not hold up a deploy that can do without the registry. */
@@ -81,8 +81,9 @@ function sendOnce(url: URL, { method = 'GET', headers, body, signal }: HttpReque
   });
 }
 
-function agentFor({ href, protocol }: URL): http.Agent {
-  const proxy = getProxyForUrl(href);
+function agentFor(url: URL): http.Agent {
+  const { protocol } = url;
+  const proxy = proxyFor(url);
   const key = `${protocol} ${proxy}`;
   if (!agents.has(key)) {
     const isPlain = protocol === 'http:';

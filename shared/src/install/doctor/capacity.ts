@@ -8,8 +8,8 @@ import { environmentOf, environmentSelector, isEnvironment, type Namespace } fro
 import { ok, problem, type Verdict, warning } from './finding.ts';
 
 const STUCK_AFTER = 5 * 60_000;
-/** Twice the period of an hourly sweep. */
-const OVERDUE_AFTER = 2 * 3_600_000;
+/** Twice the period of a daily sweep. */
+const OVERDUE_AFTER = 48 * 3_600_000;
 
 export async function checkNodes(client: KubeClient, settings: Settings | undefined): Promise<Verdict> {
   const { items } = await client.list<Raw<V1Node>>(TYPES.node);
@@ -61,7 +61,7 @@ export async function checkEnvironments({ client, systemNamespace }: Cluster): P
     .filter(({ expiresAt }) => isPast(expiresAt, OVERDUE_AFTER));
   if (!overdue.length) return ok(`${namespaces.length} in all, and none is overdue.`);
   return warning(
-    `${overdue.length} of ${namespaces.length} expired hours ago, such as ${overdue[0]!.name}. No sweep seems to run.`,
-    'Run `slipway gc`, and give the workflow a `schedule`.',
+    `${overdue.length} of ${namespaces.length} expired days ago, such as ${overdue[0]!.name}. No sweep seems to run.`,
+    'Run `slipway gc`, and add the daily workflow of examples/daily-sweep.',
   );
 }

@@ -70,9 +70,8 @@ function adaptPod(step: PlannedObject, note: Note): void {
       remove(port, ['hostPort', 'hostIP']);
     }
     // The later one wins in a container, and server-side apply refuses a list that has both.
-    container.env &&= container.env.filter(
-      ({ name }, index, all) => all.findLastIndex((other) => other.name === name) === index,
-    );
+    const lastByName = new Map(container.env?.map(({ name }, index) => [name, index]));
+    container.env &&= container.env.filter(({ name }, index) => lastByName.get(name) === index);
   }
 }
 
