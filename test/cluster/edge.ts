@@ -11,6 +11,9 @@ const labels = { app: 'traefik' };
 const metadata = { name: 'traefik', namespace: 'edge', labels };
 const pool = Array.from({ length: portPool.to - portPool.from + 1 }, (_, index) => portPool.from + index);
 
+/** The default of 2 s would be most of every test's time. */
+const QUICK_BATCHES = '--providers.providersthrottleduration=50ms';
+
 const container = {
   name: 'traefik',
   image: images.traefik,
@@ -27,8 +30,7 @@ const container = {
     '--providers.kubernetesingress.ingressendpoint.publishedservice=edge/traefik',
     '--providers.kubernetescrd',
     `--providers.kubernetesgateway.statusaddress.ip=${network.node}`,
-    // The default of 2 s would hide every difference in timing.
-    '--providers.providersthrottleduration=50ms',
+    QUICK_BATCHES,
   ],
   ports: [
     { name: 'web', containerPort: 80 },
@@ -133,4 +135,16 @@ export async function installEdge(): Promise<void> {
   await until('the gateway', () =>
     kubectl('wait', '-n', 'edge', '--for=condition=Programmed', '--timeout=30s', 'gateway/edge'),
   );
+}
+
+async function restartTraefik(args: string[]): Promise<void> {
+  const patch = [{ op: 'replace', path: '/spec/template/spec/containers/0/args', value: args }];
+  await kubectl('patch', '-n', 'edge', 'deployment/traefik', '--type=json', '-p', JSON.stringify(patch));
+  await kubectl('rollout', 'status', '-n', 'edge', 'deployment/traefik', '--timeout=120s');
+}
+
+/** Gives Traefik its default settings, under which it takes changes in batches of 2 s. Returns the way back. */
+export async function useDefaultTraefik(): Promise<() => Promise<void>> {
+  await restartTraefik(container.args.filter((arg) => arg !== QUICK_BATCHES));
+  return () => restartTraefik(container.args);
 }

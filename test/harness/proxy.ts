@@ -161,9 +161,11 @@ export async function startProxy(
     socket.on('error', () => {}).on('close', () => sockets.delete(port));
   });
   server.on('request', (request, response) => serve(request, response).catch(() => response.destroy(new Error('cut'))));
-  server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) =>
-    tunnel(request, socket, head, cert!),
-  );
+  server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
+    // The handshake is one round trip, and what is said over the socket at least another.
+    socket.on('error', () => {});
+    setTimeout(() => tunnel(request, socket, head, cert!), 2 * proxy.delay);
+  });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;

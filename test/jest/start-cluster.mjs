@@ -1,9 +1,5 @@
-import { bundle } from '../../scripts/bundle.ts';
-import { startCluster } from '../cluster/lifecycle.ts';
-import { installSlipway } from '../harness/slipway.ts';
+import setUp from '../harness/global-setup.ts';
 
-export default async function setUp() {
-  const [wasStarted] = await Promise.all([startCluster(), bundle('cli')]);
-  globalThis.clusterWasStartedForTests = wasStarted;
-  await installSlipway('slipway-system');
+export default async function startCluster() {
+  globalThis.stopClusterAfterTests = await setUp();
 }

@@ -1,6 +1,3 @@
-import { stopCluster } from '../cluster/lifecycle.ts';
-
-/** A cluster that was already running is someone's, and stays. */
-export default async function tearDown() {
-  if (globalThis.clusterWasStartedForTests) await stopCluster();
+export default async function stopCluster() {
+  await globalThis.stopClusterAfterTests?.();
 }

@@ -3,7 +3,7 @@ import type { V1Service } from '@kubernetes/client-node';
 import { InputError, NotFoundError } from '../model/errors.ts';
 import type { Raw } from './object.ts';
 import type { KubeClient } from './client.ts';
-import { type Pod, podsMatching } from './pods.ts';
+import { isReady, type Pod, podsMatching } from './pods.ts';
 import { TYPES } from './resources.ts';
 import type { PodPort } from './port-forward.ts';
 
@@ -46,10 +46,6 @@ export function choosePod(pods: Pod[], { namespace, targetPort }: Destination): 
   const port =
     typeof targetPort === 'number' ? targetPort : ports.find(({ name }) => name === targetPort)?.containerPort;
   return pod && port ? { namespace, name: pod.metadata.name, port } : undefined;
-}
-
-export function isReady({ status }: Pod): boolean {
-  return status?.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'True') ?? false;
 }
 
 /** One connection to a pod of a Service, past the router. */

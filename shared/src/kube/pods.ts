@@ -42,6 +42,19 @@ export function readySince({ status }: Pod): number {
   return condition?.status === 'True' ? timeOf(condition.lastTransitionTime) : 0;
 }
 
+export function isReady(pod: Pod): boolean {
+  return pod.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
+}
+
+/** Whether one of its main containers runs, ready or not. */
+export function isRunning({ status }: Pod): boolean {
+  return status?.containerStatuses?.some(({ state }) => state?.running) ?? false;
+}
+
+export function addressesOfPod({ status }: Pod): string[] {
+  return status?.podIPs?.flatMap(({ ip }) => ip ?? []) ?? [];
+}
+
 /** The type of the engine's workload that made this pod. */
 export function makerOf({ metadata }: Pod): ObjectType {
   const owner = metadata.ownerReferences?.find(({ controller }) => controller);

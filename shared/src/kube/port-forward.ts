@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { Duplex } from 'node:stream';
-import WebSocket, { type ClientOptions } from 'ws';
+import WebSocket from 'ws';
 import { messageOf, SlipwayError } from '../model/errors.ts';
 import type { KubeClient } from './client.ts';
-import { TYPES } from './resources.ts';
+import { podSocket } from './pod-socket.ts';
 
 export interface PodPort {
   namespace: string;
@@ -22,11 +22,7 @@ const PING_INTERVAL = 20_000;
  * outside any handler when one side leaves.
  */
 export async function openTunnel(client: KubeClient, { port, ...pod }: PodPort): Promise<Duplex> {
-  const [config, path] = await Promise.all([client.kubeconfig(), client.path({ ...TYPES.pod, ...pod })]);
-  const options: ClientOptions = { handshakeTimeout: 15_000, perMessageDeflate: false };
-  await config.applyToHTTPSOptions(options);
-  const server = config.getCurrentCluster()!.server.replace(/\/$/, '');
-  const socket = new WebSocket(`${server}${path}/portforward?ports=${port}`, 'v4.channel.k8s.io', options);
+  const socket = await podSocket(client, pod, `portforward?ports=${port}`);
   const tunnel = streamOf(socket);
   try {
     await once(socket, 'open', { signal: client.signal });

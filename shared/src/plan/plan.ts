@@ -3,6 +3,7 @@ import { sign } from '../config/sign.ts';
 import { checkNames, checkRoles } from './checks.ts';
 import { checkKeptStorage, keepEarlierData } from './data/passes.ts';
 import { guardStatefulSets } from './data/stateful-sets.ts';
+import { addDrainDelay } from './drain.ts';
 import type { Draft, Pass, PlanInput, Revision } from './draft.ts';
 import { overrideImages } from './images.ts';
 import { checkSize } from './limits.ts';
@@ -33,6 +34,7 @@ const PASSES: Pass[] = [
   addChains,
   addGuards,
   addRoutes,
+  addDrainDelay,
   addPullSecret,
   // All of it, made ready to apply.
   placeInEnvironment,

@@ -1,19 +1,18 @@
-import type { KubeClient } from '../kube/client.ts';
 import { type KubeObject, keyOf, refOf } from '../kube/object.ts';
 import { isType, TYPES } from '../kube/resources.ts';
-import type { Traffic } from './traffic.ts';
-import type { Lag } from './lag.ts';
+import type { Traffic } from './traffic/traffic.ts';
 import { isStuck, makerOf, type Pod } from '../kube/pods.ts';
 import type { Readiness } from './readiness.ts';
 import type { Informer } from './informer.ts';
 import { assess, jobCondition } from './workload-state.ts';
 import { isScalable, replicasOf, templateHashOf } from '../kube/workloads.ts';
 import type { Namespace } from '../state/record.ts';
-import { applyObject, replaceObject, retire } from './apply.ts';
 import { claimsOfPod } from './claims.ts';
 import type { EmptyStores } from './empty-stores.ts';
 import { ANNOTATION, LABEL } from '../kube/labels.ts';
 import { claimMountsOf } from '../plan/data/mounts.ts';
+import { applyObject, replaceObject, retire } from './apply.ts';
+import type { Write } from './writes.ts';
 
 export interface WorkloadOptions {
   namespace: Namespace;
@@ -23,7 +22,6 @@ export interface WorkloadOptions {
   restart?: string;
   /** Jobs to run even if they have run, because their data was reset. */
   rerun?: string[];
-  lag: Lag;
 }
 
 /** What the workloads of one rollout share. */
@@ -34,8 +32,7 @@ export interface RolloutContext extends WorkloadOptions {
   emptyStores: EmptyStores;
   /** The names of all that makes pods in this revision. */
   engines: Set<string>;
-  /** Runs a write, unless the rollout has ended. */
-  write<T>(start: (client: KubeClient) => Promise<T>): Promise<T>;
+  write: Write;
 }
 
 /** Puts one workload in place and has it followed. `whenNeedsAreMet` is awaited only if new pods will start. */
@@ -69,7 +66,7 @@ export async function applyWorkload(
   const isStale = (pod: Pod): boolean =>
     isRestarted || (isStuck(pod) && (isSame || isCurrent(pod) || object.kind === 'StatefulSet'));
   const leaving = pods.filter((pod) => isRestarted || !isCurrent(pod));
-  if (leaving.length) context.traffic.expect(leaving, context.lag.ofWorkload(name));
+  if (!isSame || isRestarted || replicasOf(live) < replicasOf(object)) context.traffic.prepare(leaving);
   if (mustReplace) informer.forget(pods);
   const result = await write((client) =>
     mustReplace ? replaceObject(client, object) : applyObject(client, object, context.namespace),

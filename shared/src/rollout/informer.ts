@@ -76,7 +76,11 @@ export class Informer extends EventEmitter<{ change: [] }> {
 
   async whenGone(pods: Pod[]): Promise<void> {
     const isThere = (pod: Pod): boolean => this.#objects.get(keyOf(pod))?.metadata.uid === pod.metadata.uid;
-    while (pods.some(isThere)) await once(this, 'change', { signal: this.#client.signal });
+    await this.when(() => !pods.some(isThere));
+  }
+
+  async when(condition: () => boolean, signal = this.#client.signal): Promise<void> {
+    while (!condition()) await once(this, 'change', { signal });
   }
 
   #warn(event: KubeEvent): void {

@@ -1,30 +1,28 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { V1Service } from '@kubernetes/client-node';
-import type { OnProgress } from '../model/environment.ts';
-import { DiagnosedError } from '../model/errors.ts';
+import type { PlannedObject } from '../config/context.ts';
+import type { Settings } from '../config/settings.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { isTimeout } from '../kube/deadline.ts';
 import { KubeError } from '../kube/errors.ts';
 import { type KubeObject, keyOf, type Raw } from '../kube/object.ts';
 import { isType, TYPES } from '../kube/resources.ts';
-import { Traffic } from './traffic.ts';
-import { Readiness } from './readiness.ts';
-import { Informer } from './informer.ts';
-import type { PlannedObject } from '../config/context.ts';
-import type { Settings } from '../config/settings.ts';
-import { lagOf } from './lag.ts';
-import { waveOf } from '../plan/order.ts';
-import type { Revision } from '../plan/draft.ts';
 import { ADDRESS_OF, isWorkload, podSpecOf, templateOf } from '../kube/workloads.ts';
+import type { OnProgress } from '../model/environment.ts';
+import { DiagnosedError } from '../model/errors.ts';
+import { retainingClaims } from '../plan/data/stateful-sets.ts';
+import type { Revision } from '../plan/draft.ts';
+import { waveOf } from '../plan/order.ts';
+import { applyWorkload, type RolloutContext, type WorkloadOptions } from './apply-workload.ts';
 import { applyObject } from './apply.ts';
 import { applyClaim } from './claims.ts';
 import { EmptyStores } from './empty-stores.ts';
-import { retainingClaims } from '../plan/data/stateful-sets.ts';
-import { applyWorkload, type RolloutContext, type WorkloadOptions } from './apply-workload.ts';
+import { Informer } from './informer.ts';
+import { Readiness } from './readiness.ts';
+import { Traffic } from './traffic/traffic.ts';
+import { LAST_WRITES, Writes } from './writes.ts';
 
-/** How long a rollout that has ended waits for its writes in flight. */
-const LAST_WRITES = 3_000;
-
-export interface RolloutOptions extends Omit<WorkloadOptions, 'lag'> {
+export interface RolloutOptions extends WorkloadOptions {
   settings: Settings;
   /** The revision that served before this rollout. */
   previous?: Revision;
@@ -39,32 +37,51 @@ export interface RolloutOptions extends Omit<WorkloadOptions, 'lag'> {
   onProgress: OnProgress;
 }
 
-/** Applies a revision, each object as early as its order allows, and waits until its workloads are ready. */
-export async function rollOut(outer: KubeClient, revision: Revision, options: RolloutOptions): Promise<void> {
-  const stop = new AbortController();
-  const client = outer.under(stop.signal);
-  const namespace = options.namespace.metadata.name;
-  const steps = revision.objects.filter(({ inPlace }) => !inPlace);
-  const workloads = steps.map(({ object }) => object).filter(isWorkload);
-  const informer = options.informer ?? new Informer(client, namespace, revision, options.isEmpty);
-  const readiness = new Readiness(client, informer, workloads, {
-    isAutoscaled: options.settings.autoscaled,
-    onProgress: options.onProgress,
-  });
-  const lag = lagOf(options.settings.exposure, revision, options.previous);
-  const isUnchanged = steps.every(({ object }) => options.unchanged.has(keyOf(object)));
-  const traffic = new Traffic(client, namespace, isUnchanged ? 0 : lag.ofRoutes);
+interface Rollout extends Omit<RolloutOptions, 'informer'>, RolloutContext {
+  /** Each object's apply by its key, and the objects that the cluster has returned so far. */
+  applied: Map<string, Promise<KubeObject | undefined>>;
+  live: Map<string, KubeObject>;
+  note(message: string): void;
+}
 
-  const writes: Promise<unknown>[] = [];
-  // A write is never cut short by a failure elsewhere: it could land after the undo that follows.
-  const write: RolloutContext['write'] = (start) => {
-    client.signal?.throwIfAborted();
-    const writing = start(outer);
-    writes.push(writing);
-    return writing;
-  };
-  const applied = new Map<string, Promise<KubeObject | undefined>>();
-  const note = (message: string): void => options.onProgress({ type: 'note', message });
+/** Applies a revision, and waits until its workloads are ready and the next request will reach them. */
+export async function rollOut(outer: KubeClient, revision: Revision, options: RolloutOptions): Promise<void> {
+  const ended = new AbortController();
+  const client = outer.under(ended.signal);
+  const writes = new Writes(outer, client.signal);
+  const steps = revision.objects.filter(({ inPlace }) => !inPlace);
+  const rollout = startWatching(client, revision, steps, { ...options, write: writes.write });
+  const { readiness, traffic, emptyStores } = rollout;
+  try {
+    const ready = Promise.all([applyInOrder(steps, rollout), readiness.whenAllReady(), emptyStores.announce()]);
+    await Promise.race([ready, readiness.failure]).catch(async (error: unknown) => {
+      throw isTimeout(outer.signal) ? await readiness.explainTimeout(outer) : error;
+    });
+    await Promise.race([traffic.whenSwitched(), readiness.failure]);
+  } catch (error) {
+    ended.abort();
+    await Promise.all([writes.whenSettled(), traffic.removeMarkers(outer.with(AbortSignal.timeout(LAST_WRITES)))]);
+    throw error;
+  }
+  ended.abort();
+  // Nothing depends on this, so it goes beside the deploy's closing requests.
+  void traffic.removeMarkers(outer);
+}
+
+function startWatching(
+  client: KubeClient,
+  revision: Revision,
+  steps: PlannedObject[],
+  options: RolloutOptions & Pick<RolloutContext, 'write'>,
+): Rollout {
+  const { settings, namespace, onProgress } = options;
+  const objects = steps.map(({ object }) => object);
+  const applied: Rollout['applied'] = new Map();
+  const live: Rollout['live'] = new Map();
+  const note = (message: string): void => onProgress({ type: 'note', message });
+  const informer = options.informer ?? new Informer(client, namespace.metadata.name, revision, options.isEmpty);
+  const readiness = new Readiness(client, informer, objects.filter(isWorkload), { isAutoscaled: settings.autoscaled, onProgress });
+  const traffic = new Traffic(client, { ...options, revision, exposure: settings.exposure, informer, live });
   const emptyStores = new EmptyStores(revision, options.previous, {
     client,
     informer,
@@ -72,46 +89,45 @@ export async function rollOut(outer: KubeClient, revision: Revision, options: Ro
     whenReady: (key) => readiness.whenReady(key),
     note,
   });
-  const engines = new Set(steps.flatMap(({ object }) => (templateOf(object) ? [object.metadata.name] : [])));
-  const context = { ...options, lag, informer, readiness, traffic, emptyStores, engines, write };
+  const engines = new Set(objects.filter(templateOf).map(({ metadata }) => metadata.name));
+  return { ...options, informer, readiness, traffic, emptyStores, engines, applied, live, note };
+}
 
+/** Applies each object as early as its wave and its needs allow. */
+function applyInOrder(steps: PlannedObject[], rollout: Rollout): Promise<unknown> {
+  const { applied, live, unchanged, groundwork = Promise.resolve() } = rollout;
   // What changed goes first, so that its pods start while the rest is being put right.
   const secondTurn = nextTurn();
-  const put = async (
-    { object, after = [] }: PlannedObject,
-    earlier: Promise<unknown>[],
-  ): Promise<KubeObject | undefined> => {
-    const whenNeedsAreMet = (): Promise<unknown> =>
-      Promise.all(after.map((key) => Promise.resolve(applied.get(key)).then(() => readiness.whenReady(key))));
-    if (options.unchanged.has(keyOf(object))) await secondTurn;
+  const applyAfter = async (earlier: Promise<unknown>[], step: PlannedObject): Promise<KubeObject | undefined> => {
+    if (unchanged.has(keyOf(step.object))) await secondTurn;
     await Promise.all(earlier);
-    if (isWorkload(object))
-      return applyWorkload(retainingClaims(await withAddresses(object, applied)), whenNeedsAreMet, context);
-    await whenNeedsAreMet();
-    if (isType(object, TYPES.volumeClaim)) return write((writer) => applyClaim(writer, object, note));
-    return write((writer) => applyObject(writer, object, options.namespace));
+    const result = await applyStep(step, rollout);
+    if (result) live.set(keyOf(step.object), result);
+    return result;
   };
-  const waves: Promise<unknown>[][] = [[options.groundwork ?? Promise.resolve()], []];
+  const waves: Promise<unknown>[][] = [[groundwork], []];
   for (const step of steps) {
     const [key, wave] = [keyOf(step.object), waveOf(step.object)];
     const earlier = wave === 3 ? waves.flat() : wave === 1 ? waves[0]! : [];
-    const putting = put(step, earlier).catch((error: unknown) => Promise.reject(rejection(step, error)));
-    applied.set(key, putting);
-    if (!options.unchanged.has(key) && !step.after?.length) waves[wave]?.push(putting);
+    const applying = applyAfter(earlier, step).catch((error: unknown) => Promise.reject(rejection(step, error)));
+    applied.set(key, applying);
+    if (!unchanged.has(key) && !step.after?.length) waves[wave]?.push(applying);
   }
+  return Promise.all([...applied.values(), groundwork]);
+}
 
-  try {
-    await Promise.race([
-      Promise.all([...applied.values(), options.groundwork, readiness.whenAllReady(), emptyStores.announce()]),
-      readiness.failure,
-    ]).catch(async (error: unknown) => {
-      throw outer.signal?.reason?.name === 'TimeoutError' ? await readiness.explainTimeout(outer) : error;
-    });
-    await traffic.whenDone();
-  } finally {
-    stop.abort();
-    await Promise.race([Promise.allSettled(writes), sleep(LAST_WRITES, undefined, { ref: false })]);
-  }
+async function applyStep({ object, after = [] }: PlannedObject, rollout: Rollout): Promise<KubeObject | undefined> {
+  const { applied, readiness, traffic, write } = rollout;
+  const whenServing = async (key: string): Promise<void> => {
+    await applied.get(key);
+    await readiness.whenReady(key);
+    await traffic.whenReachable(key);
+  };
+  const whenNeedsAreMet = (): Promise<unknown> => Promise.all(after.map(whenServing));
+  if (isWorkload(object)) return applyWorkload(retainingClaims(await withAddresses(object, applied)), whenNeedsAreMet, rollout);
+  await whenNeedsAreMet();
+  if (isType(object, TYPES.volumeClaim)) return write((client) => applyClaim(client, object, rollout.note));
+  return write((client) => applyObject(client, object, rollout.namespace));
 }
 
 async function withAddresses(

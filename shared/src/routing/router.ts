@@ -61,6 +61,8 @@ export interface Router {
   addressBearer(client: KubeClient, exposure: ExposureSettings, namespace?: string): Promise<KubeObject | undefined>;
   /** Whether the body of a 404 may be the controller's own. Absent where its 404 can't be told from an engine's. */
   isOwnNotFound?(body: string): boolean;
+  /** Whether a new route that answers shows that it has also acted on every earlier change of routes and pods. */
+  appliesChangesInOrder?: boolean;
   /** Why the controller turned an endpoint's route down, if it did. */
   whyRefused?(
     client: KubeClient,

@@ -4,9 +4,13 @@ import { PARTS } from './profile.ts';
 import { measure, Samples, stagger } from './runner.ts';
 import { Site } from './site.ts';
 import { mean, median, spread } from './table.ts';
-import type { Version } from './workload.ts';
+import { INNER_PATH, type Version } from './workload.ts';
 
-const STEPS = { Create: 'v1', 'Nothing changed': 'v1', 'Update one service': 'v2' } satisfies Record<string, Version>;
+/** The versions of the exposed service, and of the one that only it reaches. */
+type Steps = Record<string, [Version, Version?]>;
+
+const STEPS: Steps = { Create: ['v1'], 'Nothing changed': ['v1'], 'Update one service': ['v2'] };
+export const HEADLINE_STEPS: Steps = { ...STEPS, 'Update a service behind it': ['v2', 'v2'] };
 
 /** Takes a site through the steps. The clock stops when the tool has exited and the URL serves the version. */
 export async function runSteps(
@@ -16,13 +20,14 @@ export async function runSteps(
   link: Link,
   samples: Samples,
   [run, runs]: [number, number],
+  steps = STEPS,
 ): Promise<void> {
-  for (const [step, version] of Object.entries(STEPS)) {
-    site.checkOut(version);
+  for (const [step, [version, inner]] of Object.entries(steps)) {
+    site.checkOut(version, inner);
     if (step !== 'Nothing changed') await stagger(run, runs);
     const sample = await measure(link, async () => {
       const outcome = await deploy(site, link);
-      await site.serves(version);
+      await (inner ? site.serves(inner, INNER_PATH) : site.serves(version));
       return outcome;
     });
     samples.add(`${step}/${name}`, sample);
@@ -35,12 +40,13 @@ export interface Race {
   services: number;
   roundTrip: number;
   runs: number;
+  steps?: Steps;
   /** More steps, on the site that the usual ones have left. */
   finish?(tool: Tool, site: Site, link: Link, samples: Samples, run: number): Promise<void>;
 }
 
 /** The tools take turns, and each run begins with another one. Samples are named STEP/TOOL. */
-export async function race({ tools, services, roundTrip, runs, finish }: Race): Promise<Samples> {
+export async function race({ tools, services, roundTrip, runs, steps, finish }: Race): Promise<Samples> {
   const samples = new Samples();
   for (let run = 0; run < runs; run++) {
     console.error(`${services} services, ${roundTrip} ms, run ${run + 1} of ${runs}`);
@@ -48,16 +54,20 @@ export async function race({ tools, services, roundTrip, runs, finish }: Race): 
       const tool = tools[(turn + run) % tools.length]!;
       await using link = await openLink(CONTENDERS[tool].kubeconfig, roundTrip);
       await using site = await Site.open(services);
-      await runSteps(tool, CONTENDERS[tool], site, link, samples, [run, runs]);
+      await runSteps(tool, CONTENDERS[tool], site, link, samples, [run, runs], steps);
       await finish?.(tool, site, link, samples, run);
     }
   }
   return samples;
 }
 
+function stepsIn(samples: Samples): string[] {
+  return Object.keys(HEADLINE_STEPS).filter((step) => samples.has(`${step}/Slipway`));
+}
+
 /** A row for each step: every tool's seconds, and how Slipway's median stands to theirs. */
 export function compare(samples: Samples, tools: Tool[]): Record<string, string>[] {
-  return Object.keys(STEPS).map((step) => {
+  return stepsIn(samples).map((step) => {
     const of = (tool: Tool): number => median(samples.seconds(`${step}/${tool}`));
     const standing = (tool: Tool): [string, string] =>
       tool === 'Floor'
@@ -76,7 +86,7 @@ export function breakDown(samples: Samples): Record<string, string>[] {
   return PARTS.map((Part, index) => {
     const of = (name: string): string =>
       (1000 * mean(samples.get(name)!.map(({ profile }) => profile[index]!))).toFixed(0);
-    const cells = Object.keys(STEPS).map((step) => [step, `${of(`${step}/Slipway`)} (${of(`${step}/Floor`)})`]);
+    const cells = stepsIn(samples).map((step) => [step, `${of(`${step}/Slipway`)} (${of(`${step}/Floor`)})`]);
     return { Part, ...Object.fromEntries(cells) };
   });
 }

@@ -20,8 +20,8 @@ export async function poll(what: string, check: () => Promise<boolean>, pause = 
   }
 }
 
-function page(host: string): Promise<string> {
-  const options = { host: addresses.node, headers: { host }, agent: false, signal: AbortSignal.timeout(300) };
+function page(host: string, path = '/'): Promise<string> {
+  const options = { host: addresses.node, path, headers: { host }, agent: false, signal: AbortSignal.timeout(300) };
   return new Promise<string>((resolve, reject) =>
     get(options, (response) => resolve(text(response))).on('error', reject),
   ).then(
@@ -83,19 +83,19 @@ export class Site implements AsyncDisposable {
   }
 
   /** Writes Slipway's config and, for its peers, the planned objects as a chart and as one list. */
-  checkOut(version: Version): void {
-    const services = servicesOf(this.#count, version);
-    const first = this.objects.find(
-      ({ kind, metadata }) => kind === 'Deployment' && metadata.name === services[0]!.name,
-    );
-    if (first) (first as V1Deployment).spec!.template.spec!.containers[0]!.command = services[0]!.command;
+  checkOut(version: Version, inner?: Version): void {
+    const services = servicesOf(this.#count, version, inner);
+    for (const { name, command } of services) {
+      const deployment = this.objects.find(({ kind, metadata }) => kind === 'Deployment' && metadata.name === name);
+      if (deployment) (deployment as V1Deployment).spec!.template.spec!.containers[0]!.command = command;
+    }
     const list = { apiVersion: 'v1', kind: 'List', items: [namespaceNamed(this.namespace), ...this.objects] };
     writeFiles(this.folder, this.#write(services));
     writeFiles(`${this.folder}/peers`, { ...chartFiles(this.objects), 'all.json': list });
   }
 
-  serves(version: Version): Promise<void> {
-    return poll(`${this.host} to serve ${version}`, async () => (await page(this.host)) === version);
+  serves(version: Version, path?: string): Promise<void> {
+    return poll(`${this.host} to serve ${version}`, async () => (await page(this.host, path)) === version);
   }
 
   isDead(): Promise<void> {

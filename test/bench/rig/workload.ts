@@ -4,8 +4,11 @@ export const REPO = 'acme/bench';
 export const PORT = 8080;
 export const CRASH_MESSAGE = 'DATABASE_URL is not set';
 
-/** What the first service serves. The others stay at `v1`. */
-export type Version = 'v1' | 'v2' | 'crash';
+/** What a service serves. */
+export type Version = `v${number}` | 'crash';
+
+/** Where the first service, which is the exposed one, gives the answer of the second. */
+export const INNER_PATH = '/cgi-bin/inner';
 
 export interface Service {
   name: string;
@@ -13,13 +16,16 @@ export interface Service {
   command: string[];
 }
 
-export function servicesOf(count: number, version: Version): Service[] {
+/** The first has `version` and the second `inner`. The others stay at `v1`. */
+export function servicesOf(count: number, version: Version, inner: Version = 'v1'): Service[] {
   const serve = (text: string): string => `echo ${text} >/tmp/index.html; exec httpd -f -p ${PORT} -h /tmp`;
-  const first = version === 'crash' ? `echo ${CRASH_MESSAGE}; exit 1` : serve(version);
+  const script = `#!/bin/sh\\necho\\nwget -qO- s1:${PORT}`;
+  const relay = `mkdir /tmp/cgi-bin; printf '${script}' >/tmp${INNER_PATH}; chmod +x /tmp${INNER_PATH}`;
+  const first = version === 'crash' ? `echo ${CRASH_MESSAGE}; exit 1` : `${relay}; ${serve(version)}`;
   return Array.from({ length: count }, (_, index) => ({
     name: `s${index}`,
     image: images.busybox,
-    command: ['sh', '-c', index ? serve('v1') : first],
+    command: ['sh', '-c', [first, serve(inner)][index] ?? serve('v1')],
   }));
 }
 

@@ -1,12 +1,12 @@
-import type { V1Service, V1ServicePort } from '@kubernetes/client-node';
-import type { KubeObject, Raw } from '../../kube/object.ts';
+import type { V1ServicePort } from '@kubernetes/client-node';
+import type { KubeObject } from '../../kube/object.ts';
 import { isType, TYPES } from '../../kube/resources.ts';
+import { selects, type Service } from '../../kube/services.ts';
 import { LABEL } from '../../kube/labels.ts';
 import { containersOf, podSpecOf, replicasOf, templateOf } from '../../kube/workloads.ts';
 import { suggest } from '../../config/problems.ts';
 import { type Chain, refusal } from '../chain.ts';
 
-export type Service = Raw<V1Service>;
 
 /** What a chain's `server` stands for. */
 export interface Server {
@@ -23,15 +23,9 @@ export function isTcp({ protocol = 'TCP' }: V1ServicePort): boolean {
   return protocol === 'TCP';
 }
 
-function selects({ spec }: Service, workload: KubeObject): boolean {
-  const labels: Record<string, string> = {
-    ...templateOf(workload)?.metadata?.labels,
-    [LABEL.engine]: workload.metadata.name,
-  };
-  const wanted = Object.entries(spec?.selector ?? {});
-  return (
-    templateOf(workload) !== undefined && wanted.length > 0 && wanted.every(([key, value]) => labels[key] === value)
-  );
+function leadsTo(service: Service, workload: KubeObject): boolean {
+  const template = templateOf(workload);
+  return template !== undefined && selects(service, { ...template.metadata?.labels, [LABEL.engine]: workload.metadata.name });
 }
 
 /** Whether every port of `other` leads where the same port of `service` does. */
@@ -58,18 +52,18 @@ function unknown(chain: Chain, key: 'client' | 'server', objects: KubeObject[]):
 export function findServer(chain: Chain, objects: KubeObject[]): Server {
   const all = servicesIn(objects);
   const engine = workloadNamed(chain.server, objects);
-  const leading = all.filter((one) => engine && selects(one, engine));
+  const leading = all.filter((one) => engine && leadsTo(one, engine));
   const service =
     all.find(({ metadata }) => metadata.name === chain.server) ??
     leading.find(({ spec }) => spec?.clusterIP !== 'None') ??
     leading[0];
   if (!service && !engine) throw unknown(chain, 'server', objects);
   if (!service) throw refusal(chain.site, ['server'], `is "${chain.server}", to which no Service leads`);
-  const workloads = objects.filter((object) => selects(service, object));
+  const workloads = objects.filter((object) => leadsTo(service, object));
   if (!workloads.length)
     throw refusal(chain.site, ['server'], `is "${chain.server}", a Service that selects no engine of this environment`);
   const isAlias = (other: Service): boolean =>
-    objects.every((object) => selects(other, object) === workloads.includes(object)) &&
+    objects.every((object) => leadsTo(other, object) === workloads.includes(object)) &&
     // A headless twin is there to find single pods, and stays as it is.
     (other.spec?.clusterIP !== 'None' || service.spec?.clusterIP === 'None');
   return { service, services: [service, ...all.filter((other) => other !== service && isAlias(other))], workloads };
@@ -78,7 +72,7 @@ export function findServer(chain: Chain, objects: KubeObject[]): Server {
 export function findClients(chain: Chain, objects: KubeObject[]): KubeObject[] {
   const engine = workloadNamed(chain.client!, objects);
   const service = servicesIn(objects).find(({ metadata }) => metadata.name === chain.client);
-  const workloads = engine ? [engine] : objects.filter((object) => service && selects(service, object));
+  const workloads = engine ? [engine] : objects.filter((object) => service && leadsTo(service, object));
   if (!workloads.length) throw unknown(chain, 'client', objects);
   return workloads;
 }
@@ -123,7 +117,7 @@ export function portsInUse(workload: KubeObject, objects: KubeObject[]): Set<num
     probe?.httpGet?.port ?? probe?.tcpSocket?.port ?? probe?.grpc?.port,
   ]);
   const served = servicesIn(objects)
-    .filter((service) => selects(service, workload))
+    .filter((service) => leadsTo(service, workload))
     .flatMap(({ spec }) => spec?.ports?.map((port) => targetOf(port, workload)) ?? []);
   return new Set([...declared, ...served].filter((port) => typeof port === 'number'));
 }

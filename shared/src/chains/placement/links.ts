@@ -1,4 +1,5 @@
 import type { KubeObject } from '../../kube/object.ts';
+import type { Service } from '../../kube/services.ts';
 import { type Chain, type Element, refusal } from '../chain.ts';
 import { optimise, type Place, type Stop } from '../optimise.ts';
 import {
@@ -10,7 +11,7 @@ import {
   isTcp,
   portsInUse,
   type Server,
-  type Service,
+ 
 } from './ends.ts';
 
 export interface PlacedChain {

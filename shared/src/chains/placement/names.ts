@@ -20,6 +20,10 @@ export function portFor(key: string, taken: Set<number>): number {
   return port;
 }
 
+export function isProxyPort(port: number): boolean {
+  return port >= FIRST_PORT && port < FIRST_PORT + PORTS;
+}
+
 /** A loopback address of the server's own, so that two servers can have the same port. */
 export function loopbackFor(server: string): string {
   const [first, second, third] = Buffer.from(digest(server, 6), 'hex');

@@ -1,13 +1,14 @@
 import type { V1ServicePort } from '@kubernetes/client-node';
 import { type KubeObject, keyOf } from '../../kube/object.ts';
 import { isType, TYPES } from '../../kube/resources.ts';
+import type { Service } from '../../kube/services.ts';
 import type { PlanContext } from '../../config/context.ts';
 import { ADDRESS_OF, podSpecOf, replicasOf } from '../../kube/workloads.ts';
 import { refusal } from '../chain.ts';
 import { configureElement } from '../element-config.ts';
 import type { Place } from '../optimise.ts';
 import { ADMIN_PORT, type Address, type ElementConfig } from '../../model/proxy.ts';
-import { hasPortsOf, isTcp, portsInUse, type Server, type Service, targetOf } from './ends.ts';
+import { hasPortsOf, isTcp, portsInUse, type Server, targetOf } from './ends.ts';
 import type { Link } from './links.ts';
 import { loopbackFor, nameOf, portFor } from './names.ts';
 import { addSidecar, planStandalone, proxyCode, type ProxySetup, selectorOf } from './proxy-pod.ts';

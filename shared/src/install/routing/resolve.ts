@@ -151,7 +151,7 @@ function notesOn(exposure: ExposureSettings, front: KubeObject | undefined): str
   const delay = routerDelayOf(exposure);
   const notes = [
     delay >= 1_000 &&
-      `An update waits ${(delay / 1000).toFixed(1)} s for the router to follow. If the router is quicker or slower than that, say so with --router-delay.`,
+      `An update may wait ${(delay / 1000).toFixed(1)} s for the router to follow. If the router is quicker or slower than that, say so with --router-delay.`,
     !isLocal && dns === 'wildcard' && `Previews need this DNS record: ${recordFor(`*.${domain}`, address)}`,
     !isLocal &&
       tls.mode === 'none' &&

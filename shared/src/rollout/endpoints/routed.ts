@@ -96,11 +96,12 @@ function failure(summary: string): DiagnosedError {
 }
 
 /** A gRPC server turns a GET down without calling anything, and that is an answer. */
-function urlToTry({ url, methods: [method] = [] }: Endpoint): URL {
+export function urlToTry({ url, methods: [method] = [] }: Endpoint): URL {
   return method ? new URL(method.includes('/') ? method : `${method}/SlipwayCheck`, url) : new URL(url);
 }
 
-function mayBeRouters({ status, body }: Reply, exposure: ExposureSettings): boolean {
+/** Whether the router may have given this reply itself, for want of a route or a pod. */
+export function mayBeRouters({ status, body }: Reply, exposure: ExposureSettings): boolean {
   if (status !== 404) return [502, 503, 504].includes(status);
   return routerOf(exposure).isOwnNotFound?.(body) ?? true;
 }

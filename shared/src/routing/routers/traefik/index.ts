@@ -65,6 +65,8 @@ function asTraefik(standard: Router): Router {
       steering: 'traefik',
       written: 'traefik[.]ingress[.]kubernetes[.]io/router[.](priority|tls|middlewares)',
     },
+    // A provider builds its whole configuration afresh for each change.
+    appliesChangesInOrder: true,
     isOwnNotFound: (body) => body === '404 page not found\n',
   };
 }
