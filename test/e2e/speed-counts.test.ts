@@ -7,7 +7,7 @@ import { type Proxy, type Seen, startProxy } from '../harness/proxy.ts';
 import { confinedKubeconfig, get, repository, slipway, uniqueRepo, writeFiles } from '../harness/slipway.ts';
 import { expectWithNote } from '../jest/extensions.ts';
 
-const SIZES = [1, 6];
+const SIZES = [2, 6];
 const QUIET = 250;
 
 /**
@@ -87,9 +87,10 @@ afterAll(() => Promise.all(repos.map((repo) => slipway(['down', '--repo', repo, 
 // Each service is a ServiceAccount, a Service and a Deployment. docs/performance.md reckons with these figures.
 const BUDGETS = [
   { step: 'plan', fixed: 6, perService: 0, watches: 0, roundTrips: 1 },
-  { step: 'create', fixed: 22, perService: 3, watches: 3, roundTrips: 7 },
+  { step: 'create', fixed: 24, perService: 3, watches: 4, roundTrips: 7 },
   { step: 'unchanged', fixed: 21, perService: 3, watches: 3, roundTrips: 4 },
-  { step: 'update', fixed: 24, perService: 3, watches: 4, roundTrips: 6 },
+  // An update writes and deletes the two markers that show it when the router and kube-proxy have followed.
+  { step: 'update', fixed: 29, perService: 3, watches: 4, roundTrips: 7 },
   { step: 'list', fixed: 3, perService: 0, watches: 0, roundTrips: 2 },
   { step: 'down', fixed: 10, perService: 0, watches: 0, roundTrips: 3 },
 ] as const;

@@ -66,7 +66,7 @@ export async function applyWorkload(
   const isStale = (pod: Pod): boolean =>
     isRestarted || (isStuck(pod) && (isSame || isCurrent(pod) || object.kind === 'StatefulSet'));
   const leaving = pods.filter((pod) => isRestarted || !isCurrent(pod));
-  if (!isSame || isRestarted || replicasOf(live) < replicasOf(object)) context.traffic.prepare(leaving);
+  if (leaving.length) context.traffic.prepare(leaving);
   if (mustReplace) informer.forget(pods);
   const result = await write((client) =>
     mustReplace ? replaceObject(client, object) : applyObject(client, object, context.namespace),

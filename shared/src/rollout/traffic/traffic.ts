@@ -67,9 +67,11 @@ export class Traffic {
     this.#markers = new Markers(options.namespace, options.write);
     const services = (previous?.objects ?? []).map(({ object }) => object).filter(isService);
     this.#before = informer.loaded.then(() => ({ pods: informer.pods(), services, unchanged }));
+    // Begun now, the watch costs no time. A deploy that changes nothing has no use for it.
+    if (this.#objects.some((object) => !unchanged.has(keyOf(object)))) this.#watchSlices();
   }
 
-  /** To be called when a workload is about to get new pods, so that what can be done beside their start is. */
+  /** To be called when a workload is about to replace its pods. It does what can be done while the new ones start. */
   prepare(oldPods: Pod[]): void {
     this.#watchSlices();
     const switching = (service: Service): boolean => oldPods.some(({ metadata }) => selects(service, metadata.labels));
