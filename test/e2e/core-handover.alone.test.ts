@@ -33,7 +33,10 @@ test('right after a first deploy, an engine reaches one that started later', asy
     fetch('http://api:8080').then((answer) => answer.text(), (error) => error.cause.code).then((text) => reply.end(text)),
   ).listen(8080);`;
   const web = { image: images.node, command: ['node', '-e', relay], ports: { http: 8080 } };
-  const environment = await app.up({ engines: { web, api: pageEngine('sleep 1; echo api') }, expose: { web: { port: 8080 } } });
+  const environment = await app.up({
+    engines: { web, api: pageEngine('sleep 1; echo api') },
+    expose: { web: { port: 8080 } },
+  });
   expect(await answersOf(environment)).toEqual(['api']);
 });
 
@@ -81,7 +84,8 @@ describe('behind a Traefik that batches changes for its usual 2 s', () => {
     const deploy = (version, more?) => (writeFiles(app.cwd, shopFiles(version, more)), app.run('up', ['--json']));
     const environment = JSON.parse((await deploy('v1')).stdout);
     const token = (await app.run('token')).stdout;
-    const versions = async () => (await readEveryWay(environment, token)).map(({ way, version }) => `${way} ${version}`);
+    const versions = async () =>
+      (await readEveryWay(environment, token)).map(({ way, version }) => `${way} ${version}`);
     const everyWay = (version) => ['url', 'gate', 'service', 'waypoint', 'sidecar'].map((way) => `${way} ${version}`);
     expect(await versions()).toEqual(everyWay('v1'));
 
@@ -95,7 +99,8 @@ describe('behind a Traefik that batches changes for its usual 2 s', () => {
     expect(await versions()).toEqual(everyWay('v2'));
     expect(calls.failures).toEqual([]);
 
-    const podsOf = async () => Object.fromEntries((await readEveryWay(environment, token)).map((one) => [one.way, one.pod]));
+    const podsOf = async () =>
+      Object.fromEntries((await readEveryWay(environment, token)).map((one) => [one.way, one.pod]));
     const before = await podsOf();
     expect(await app.run('restart', ['--engine', 'docs'])).toMatchObject({ exitCode: 0 });
     const { gate, waypoint } = await podsOf();

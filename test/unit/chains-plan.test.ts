@@ -49,7 +49,7 @@ async function plan(chains: string[], documents: object[] = [], others: KubeObje
     origin: { file: 'k8s/chain.yaml', line: 1 },
   }));
   const loaded = await loadChains(spec.chains, rendered, spec.checkout, spec.where);
-  const engines = Object.keys(spec.engines).flatMap((name) => planEngine(name, spec, context));
+  const engines = Object.keys(spec.engines).flatMap((name) => planEngine(name, spec, context, []));
   return planChains(loaded.chains, [...engines, ...others, ...loaded.objects.map(({ object }) => object)], context);
 }
 

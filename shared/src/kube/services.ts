@@ -11,7 +11,9 @@ export function isService(object: KubeObject): object is KubeObject & Service {
 /** Whether the Service leads to pods with these labels. One without a selector leads to none. */
 export function selects({ spec }: Service, labels: Record<string, string> = {}): boolean {
   const selector = Object.entries(spec?.selector ?? {});
-  return spec?.type !== 'ExternalName' && selector.length > 0 && selector.every(([key, value]) => labels[key] === value);
+  return (
+    spec?.type !== 'ExternalName' && selector.length > 0 && selector.every(([key, value]) => labels[key] === value)
+  );
 }
 
 /** The name of a headless Service resolves to its pods' own addresses. Any other has one that kube-proxy forwards. */

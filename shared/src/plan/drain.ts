@@ -23,7 +23,8 @@ export const addDrainDelay: Pass = (draft, { settings }) => {
     if (!template || (object.spec as V1DeploymentSpec).strategy?.type === 'Recreate') continue;
     if (!services.some((service) => selects(service, template.metadata?.labels))) continue;
     const containers = template.spec.containers?.filter(({ lifecycle }) => !lifecycle?.preStop) ?? [];
-    for (const container of containers) container.lifecycle = { ...container.lifecycle, preStop: { sleep: { seconds } } };
+    for (const container of containers)
+      container.lifecycle = { ...container.lifecycle, preStop: { sleep: { seconds } } };
     const { terminationGracePeriodSeconds: grace } = template.spec;
     // The sleep counts towards the grace period, and must not shorten the time that the application has to stop.
     if (containers.length) template.spec.terminationGracePeriodSeconds = (grace ?? DEFAULT_GRACE_SECONDS) + seconds;

@@ -80,7 +80,10 @@ function startWatching(
   const live: Rollout['live'] = new Map();
   const note = (message: string): void => onProgress({ type: 'note', message });
   const informer = options.informer ?? new Informer(client, namespace.metadata.name, revision, options.isEmpty);
-  const readiness = new Readiness(client, informer, objects.filter(isWorkload), { isAutoscaled: settings.autoscaled, onProgress });
+  const readiness = new Readiness(client, informer, objects.filter(isWorkload), {
+    isAutoscaled: settings.autoscaled,
+    onProgress,
+  });
   const traffic = new Traffic(client, { ...options, revision, exposure: settings.exposure, informer, live });
   const emptyStores = new EmptyStores(revision, options.previous, {
     client,
@@ -124,7 +127,8 @@ async function applyStep({ object, after = [] }: PlannedObject, rollout: Rollout
     await traffic.whenReachable(key);
   };
   const whenNeedsAreMet = (): Promise<unknown> => Promise.all(after.map(whenServing));
-  if (isWorkload(object)) return applyWorkload(retainingClaims(await withAddresses(object, applied)), whenNeedsAreMet, rollout);
+  if (isWorkload(object))
+    return applyWorkload(retainingClaims(await withAddresses(object, applied)), whenNeedsAreMet, rollout);
   await whenNeedsAreMet();
   if (isType(object, TYPES.volumeClaim)) return write((client) => applyClaim(client, object, rollout.note));
   return write((client) => applyObject(client, object, rollout.namespace));

@@ -15,7 +15,9 @@ export function profileOf(requests: Seen[], start: number, end: number): number[
   );
   if (!applies.length) return [];
   const applied = Math.max(...applies.map(({ answeredAt = 0 }) => answeredAt));
-  const closing = requests.find(({ method, path, cameAt }) => method !== 'GET' && !path.includes('rollout-marker') && cameAt > applied);
+  const closing = requests.find(
+    ({ method, path, cameAt }) => method !== 'GET' && !path.includes('rollout-marker') && cameAt > applied,
+  );
   const marks = [start, requests[0]!.cameAt, applies[0]!.cameAt, applied, closing?.cameAt ?? end, end];
   return PARTS.map((_, index) => (marks[index + 1]! - marks[index]!) / 1000);
 }

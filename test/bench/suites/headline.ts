@@ -35,7 +35,10 @@ export default async function headline({ runs, small }: Options): Promise<void> 
       if (tool === 'Slipway' || tool === 'kubectl') await tearDown(tool, site, link, samples);
     },
   });
-  printTable(`${services} services, ${roundTrip} ms, a default Traefik: seconds (runs: ${runs})`, compare(samples, TOOLS));
+  printTable(
+    `${services} services, ${roundTrip} ms, a default Traefik: seconds (runs: ${runs})`,
+    compare(samples, TOOLS),
+  );
   printTable("Where the time goes: Slipway's mean milliseconds (and the floor's)", breakDown(samples));
   const steps = [...new Set([...samples.keys()].map((name) => name.split('/')[0]!))];
   printTable(

@@ -29,10 +29,18 @@ async function call(url: string, tally: Tally, expected?: string): Promise<void>
   console.error(`  ${fault}: ${url} gave ${status} ${body.trim()}`);
 }
 
-async function deployAndCall(app: ReturnType<typeof preview>, outer: number, inner: number, tally: Tally): Promise<string> {
+async function deployAndCall(
+  app: ReturnType<typeof preview>,
+  outer: number,
+  inner: number,
+  tally: Tally,
+): Promise<string> {
   const config = engineFiles(servicesOf(2, `v${outer}`, `v${inner}`))['slipway.yaml'] as object;
   const { url } = (await app.up(config)).endpoints.web;
-  const calls = Array.from({ length: CALLS }, () => [call(url, tally, `v${outer}`), call(url + INNER_PATH, tally, `v${inner}`)]);
+  const calls = Array.from({ length: CALLS }, () => [
+    call(url, tally, `v${outer}`),
+    call(url + INNER_PATH, tally, `v${inner}`),
+  ]);
   await Promise.all(calls.flat());
   tally.Deploys++;
   return url;
@@ -72,5 +80,6 @@ export default async function ready({ small }: Options): Promise<void> {
     { When: 'Right after an update', ...updates },
     { When: 'During the updates', ...during, Deploys: count, Old: '' },
   ]);
-  if ([first, updates, during].some(({ Failed, Old }) => Failed + Old)) throw new Error('Some calls failed or were old.');
+  if ([first, updates, during].some(({ Failed, Old }) => Failed + Old))
+    throw new Error('Some calls failed or were old.');
 }

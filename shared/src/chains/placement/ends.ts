@@ -7,7 +7,6 @@ import { containersOf, podSpecOf, replicasOf, templateOf } from '../../kube/work
 import { suggest } from '../../config/problems.ts';
 import { type Chain, refusal } from '../chain.ts';
 
-
 /** What a chain's `server` stands for. */
 export interface Server {
   service: Service;
@@ -25,7 +24,9 @@ export function isTcp({ protocol = 'TCP' }: V1ServicePort): boolean {
 
 function leadsTo(service: Service, workload: KubeObject): boolean {
   const template = templateOf(workload);
-  return template !== undefined && selects(service, { ...template.metadata?.labels, [LABEL.engine]: workload.metadata.name });
+  return (
+    template !== undefined && selects(service, { ...template.metadata?.labels, [LABEL.engine]: workload.metadata.name })
+  );
 }
 
 /** Whether every port of `other` leads where the same port of `service` does. */

@@ -2,17 +2,7 @@ import type { KubeObject } from '../../kube/object.ts';
 import type { Service } from '../../kube/services.ts';
 import { type Chain, type Element, refusal } from '../chain.ts';
 import { optimise, type Place, type Stop } from '../optimise.ts';
-import {
-  findClients,
-  findPorts,
-  findServer,
-  hasPortsOf,
-  isSingle,
-  isTcp,
-  portsInUse,
-  type Server,
- 
-} from './ends.ts';
+import { findClients, findPorts, findServer, hasPortsOf, isSingle, isTcp, portsInUse, type Server } from './ends.ts';
 
 export interface PlacedChain {
   chain: Chain;

@@ -44,12 +44,17 @@ export async function waitForDisconnects(client: KubeClient, options: Disconnect
         if (!isAnnounced && Date.now() - started > QUIET_WAIT) {
           isAnnounced = true;
           const reason = connected ? `${engineOf(connected[0]!)} is` : 'another engine may be';
-          onProgress({ type: 'phase', message: `Waiting for the old ${engineOf(pod)} to stop: ${reason} still connected to it` });
+          onProgress({
+            type: 'phase',
+            message: `Waiting for the old ${engineOf(pod)} to stop: ${reason} still connected to it`,
+          });
         }
         await sleepUntil(looker, Date.now() + Math.max(200, (Date.now() - started) / 4));
       }
     };
-    await lookUntil(client, deadline, (looker) => Promise.race([whenUnused(looker), informer.when(hasStopped, looker.signal)]));
+    await lookUntil(client, deadline, (looker) =>
+      Promise.race([whenUnused(looker), informer.when(hasStopped, looker.signal)]),
+    );
   };
   await Promise.all([...new Set(options.oldPods)].map(waitFor));
 }
@@ -64,7 +69,9 @@ async function connectedCallers(client: KubeClient, pod: Pod, callers: Pod[]): P
   const result = await execInPod(client, pod, ['cat', '/proc/net/tcp', '/proc/net/tcp6']).catch(() => undefined);
   if (!result?.stdout.includes('local_address')) return undefined;
   const clients = clientsIn(result.stdout);
-  return callers.filter((caller) => addressesOfPod(caller).some((address) => clients.check(address, familyOf(address))));
+  return callers.filter((caller) =>
+    addressesOfPod(caller).some((address) => clients.check(address, familyOf(address))),
+  );
 }
 
 /** The addresses from which there is a connection to a listening port, given the kernel's tables of sockets. */

@@ -93,6 +93,7 @@ export function markerRoute(
   const route = { name: NAME, isGrpc: false, matches: [{ path: url.pathname, exact: true }], service, port };
   const objects = routerOf(context.exposure).routes([{ name: NAME, hostname: url.hostname, routes: [route] }], context);
   // The others are a redirect to HTTPS, and what it shares with the environment's own routes.
-  const isNeeded = ({ metadata }: KubeObject): boolean => metadata.name.includes(NAME) && !metadata.name.includes('redirect');
+  const isNeeded = ({ metadata }: KubeObject): boolean =>
+    metadata.name.includes(NAME) && !metadata.name.includes('redirect');
   return { url, objects: objects.filter(isNeeded) };
 }

@@ -34,7 +34,12 @@ export async function waitForRouter(
   await sleepUntil(client, due);
 }
 
-async function isSeen(client: KubeClient, exposure: ExposureSettings, due: number, marker: RouteMarker): Promise<boolean> {
+async function isSeen(
+  client: KubeClient,
+  exposure: ExposureSettings,
+  due: number,
+  marker: RouteMarker,
+): Promise<boolean> {
   const { port } = marker;
   const answers = async ({ signal }: KubeClient, url: URL, address: string): Promise<boolean> => {
     const outcome = await probeHttp(url, { address, port }, { ca: exposure.ca, signal });

@@ -33,7 +33,9 @@ describe("a Service's callers", () => {
   ])('after %s', (_, before, now, isUnchanged, expected) => {
     const unchanged = new Set(isUnchanged ? ['Service/api'] : []);
     const change = changeOf(service(), now, { pods: before, services: [], unchanged });
-    expect(change && { isSwitch: change.isSwitch, old: change.oldPods.map(({ metadata }) => metadata.uid) }).toEqual(expected);
+    expect(change && { isSwitch: change.isSwitch, old: change.oldPods.map(({ metadata }) => metadata.uid) }).toEqual(
+      expected,
+    );
   });
 
   test('leave the pods of its former selector', () => {

@@ -19,7 +19,14 @@ import { waitForDisconnects } from './connections.ts';
 import { waitForDns } from './dns.ts';
 import { EndpointSlices } from './endpoint-slices.ts';
 import { type ClusterAddress, KUBE_PROXY_DELAY, provenPortOf, waitForKubeProxy } from './kube-proxy.ts';
-import { closedMarkerService, MARKER_PORT, markerRoute, Markers, openMarkerService, takesMarkerRoutes } from './markers.ts';
+import {
+  closedMarkerService,
+  MARKER_PORT,
+  markerRoute,
+  Markers,
+  openMarkerService,
+  takesMarkerRoutes,
+} from './markers.ts';
 import { type RouteMarker, waitForRouter } from './router.ts';
 import { Routes } from './routes.ts';
 import { type Before, changeOf, type ServiceChange } from './service-changes.ts';
@@ -105,7 +112,9 @@ export class Traffic {
   async whenSwitched(): Promise<void> {
     await this.#removeSuperseded();
     const changes = await this.#whenPublished(this.#services);
-    const called = changes.filter(({ service }) => this.#callers().some((pod) => !selects(service, pod.metadata.labels)));
+    const called = changes.filter(({ service }) =>
+      this.#callers().some((pod) => !selects(service, pod.metadata.labels)),
+    );
     const inCluster = async (): Promise<void> => {
       await this.#waitInCluster(called, { canMark: true });
       const oldPods = called.flatMap((change) => change.oldPods);
@@ -186,7 +195,8 @@ export class Traffic {
       const addresses = addressesOpenedBy(last) ?? (canMark ? await this.#openMarkerService(forwarded) : undefined);
       await waitForKubeProxy(this.#client, { addresses, callers, changedAt });
     };
-    const dns = headless.length && waitForDns(this.#client, { changes: headless, callers, changedAt: this.#changedAt(headless) });
+    const dns =
+      headless.length && waitForDns(this.#client, { changes: headless, callers, changedAt: this.#changedAt(headless) });
     await Promise.all([kubeProxy(), dns]);
   }
 
@@ -206,7 +216,9 @@ export class Traffic {
     if (Date.now() > changedAt + routerDelayOf(exposure) + LONG_AGO) return;
 
     // Ports, and objects of other kinds than the marker's, reach the router by ways of their own.
-    const marker = unseen.some(({ endpoint }) => isRaw(endpoint.protocol)) ? undefined : this.#applyMarkerRoute(rerouted);
+    const marker = unseen.some(({ endpoint }) => isRaw(endpoint.protocol))
+      ? undefined
+      : this.#applyMarkerRoute(rerouted);
     // A name may lead to another cluster from here, or to none, while the load balancer's own address works.
     const routes = this.#routes.objects.map((route) => live.get(keyOf(route)));
     marker?.addresses.push(...new Set(routes.flatMap(addressesOf)));

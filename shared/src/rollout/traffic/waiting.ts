@@ -3,7 +3,8 @@ import type { KubeClient } from '../../kube/client.ts';
 
 /** Sleeps until a time. If the run ends first, it rejects with the reason for that. */
 export async function sleepUntil({ signal }: KubeClient, time: number): Promise<void> {
-  if (time > Date.now()) await setTimeout(time - Date.now(), undefined, { signal }).catch(() => signal?.throwIfAborted());
+  if (time > Date.now())
+    await setTimeout(time - Date.now(), undefined, { signal }).catch(() => signal?.throwIfAborted());
 }
 
 /**
