@@ -1,4 +1,4 @@
-import { describeDiagnosis, type Environment, type EnvironmentDetail } from '@slipway/core';
+import { describeDataOrigin, describeDiagnosis, type Environment, type EnvironmentDetail } from '@slipway/core';
 import prettyMs from 'pretty-ms';
 import { columns, printable } from './text.ts';
 
@@ -33,6 +33,7 @@ export function describeDetail(detail: EnvironmentDetail): string {
     Commit: [commit.sha?.slice(0, 7), commit.branch, commit.title].filter(Boolean).join('  ').replace(/\s/g, ' '),
     Owner: owner,
     Namespace: namespace,
+    Data: detail.data && describeDataOrigin(detail.data),
   }).flatMap(([key, value]) => (value ? [[key, value]] : []));
   const engineRows = engines.map(({ name, kind, state, detail: why, replicas, restarts, image }) => [
     name,

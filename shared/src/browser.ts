@@ -2,3 +2,4 @@
 export * from './model/environment.ts';
 export * from './model/portal/index.ts';
 export { isServing } from './model/status.ts';
+export * from './model/data-origin.ts';

@@ -142,3 +142,27 @@ test.concurrent(
     expect(await rowsOf(environment)).toBe('third');
   },
 );
+
+test.concurrent(
+  'resetOn starts afresh for an edited migration, but not for a new one or one that had failed',
+  async () => {
+    await using app = preview({ 'db/1.sql': "create table if not exists t as select 'one' x;" });
+    const command = ['sh', '-ec', 'for file in /db/*.sql; do psql -h db -U postgres -v ON_ERROR_STOP=1 -f $file; done'];
+    const files = { '/db': { from: 'db' } };
+    const environment = await app.up({
+      resetOn: ['db'],
+      engines: { db: postgres(), migrate: { ...migrate, command, files } },
+    });
+    await sql(environment, "insert into t values ('mine')");
+
+    writeFiles(app.cwd, { 'db/2.sql': 'a typo;' });
+    expect((await app.tryUp()).exitCode).toBe(1);
+    writeFiles(app.cwd, { 'db/2.sql': "insert into t values ('two');" });
+    expect((await app.up()).data).toBeUndefined();
+    expect(await rowsOf(environment)).toBe('mine one two');
+
+    writeFiles(app.cwd, { 'db/1.sql': "create table if not exists t as select 'edited' x;" });
+    expect((await app.up()).data.reset).toEqual({ reason: 'db/1.sql was edited' });
+    expect(await rowsOf(environment)).toBe('edited two');
+  },
+);

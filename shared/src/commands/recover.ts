@@ -27,6 +27,7 @@ export interface Failure {
   keepOnFailure?: boolean;
   /** The data that the failed deploy began afresh. What it wrote there would not suit the last good revision. */
   reset?: ResetScope;
+  resetReason?: string;
 }
 
 export function diagnosisOf(error: unknown, { client: { signal }, masker }: Cluster): Diagnosis {
@@ -60,11 +61,13 @@ async function rollBack(
   revision: Revision,
   failure: Failure,
 ): Promise<Aftermath> {
-  const { timeline, diagnosis, reset } = failure;
+  const { timeline, diagnosis, reset, resetReason } = failure;
   timeline.report({ type: 'phase', message: 'Putting the last good revision back' });
   try {
     const events = { success: { type: 'rolled-back', diagnosis } } as const;
-    await completeDeploy(beginDeploy(cluster, locked, { revision, timeline, jobsAreDone: true, reset, events }));
+    await completeDeploy(
+      beginDeploy(cluster, locked, { revision, timeline, jobsAreDone: true, reset, resetReason, events }),
+    );
     return { outcome: 'rolled-back', environment: locked.environment, leftovers: [] };
   } catch (error) {
     const kept = await keep(cluster, locked, { ...failure, attempted: revision }, true);

@@ -23,5 +23,16 @@ export async function render(cluster: Cluster, inputs: DeployInputs): Promise<Pl
 
   const rendered = { objects, chains, notes: sources.notes, secrets: mergeSecrets(resolver.used, sources.secrets) };
   const previous = { good: state.good, failed: state.failed };
-  return { ...facts, spec, rendered, claims, endpoints, secrets, nodes, previous, reset: request.reset };
+  return {
+    ...facts,
+    spec,
+    rendered,
+    claims,
+    endpoints,
+    secrets,
+    nodes,
+    previous,
+    reset: request.reset,
+    migrations: state.migrations,
+  };
 }

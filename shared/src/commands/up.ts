@@ -3,7 +3,6 @@ import { type Cluster, under } from '../kube/cluster.ts';
 import { withDeadline } from '../kube/deadline.ts';
 import { ConflictError, RolloutError } from '../model/errors.ts';
 import { inBackground } from '../model/promises.ts';
-import type { Revision } from '../plan/draft.ts';
 import { platformsOf } from '../plan/nodes.ts';
 import { type Plan, planRevision } from '../plan/plan.ts';
 import { beginDeploy, type Deploy, recordDeploy, rollOutDeploy } from '../rollout/deploy.ts';
@@ -70,7 +69,7 @@ async function deployPlan(run: Run, expected: Plan, informer?: Informer): Promis
     const platforms = platformsOf(inputs.facts.nodes ?? []);
     return { outcome: 'deployed', environment: locked.environment, changes, platforms };
   } catch (error) {
-    return handleFailure(run, error, deploy?.revision);
+    return handleFailure(run, error, deploy);
   }
 }
 
@@ -85,7 +84,7 @@ async function confirmPlan({ cluster, inputs, locked }: Run, expected: Plan): Pr
 
 function begin(
   { cluster, inputs, locked, timeline }: Run,
-  { revision, secrets, notes }: Plan,
+  { revision, secrets, notes, ...plan }: Plan,
   informer?: Informer,
 ): Deploy {
   const { request, target, facts, lifetime } = inputs;
@@ -102,8 +101,16 @@ function begin(
   };
   // The early watches count only if no other run has been here since they started.
   const isUntouched = locked.namespace.metadata.resourceVersion === facts.existing?.namespace.metadata.resourceVersion;
-  const reset = isEmpty ? undefined : request.reset;
-  const options = { revision, secrets, timeline, recordBefore, reset, informer: isUntouched ? informer : undefined };
+  const reset = isEmpty ? undefined : plan.reset;
+  const options = {
+    revision,
+    secrets,
+    timeline,
+    recordBefore,
+    reset,
+    resetReason: plan.resetReason,
+    informer: isUntouched ? informer : undefined,
+  };
   const deploy = beginDeploy(cluster, locked, options);
   // If this run is killed, its revision stays in place and may come to serve. Sleep and restart then need it.
   if (request.keepOnFailure && revision.hash !== locked.state.good?.hash)
@@ -115,16 +122,27 @@ function begin(
   return deploy;
 }
 
-/** `attempted` is the revision that the run had begun to put in place. */
-async function handleFailure(run: Run, error: unknown, attempted?: Revision): Promise<UpResult> {
+/** `deploy` is absent if the run failed before it began one. */
+async function handleFailure(run: Run, error: unknown, deploy?: Deploy): Promise<UpResult> {
+  const { revision: attempted, reset, resetReason } = deploy ?? {};
   const { cluster, inputs, locked, wanted, timeline } = run;
   if (await withdrawIfUnwanted(locked, wanted)) return { outcome: 'withdrawn' };
   locked.lock.lost.throwIfAborted();
   // An environment that worked, and that this run has not touched, needs no rollback.
   if (!attempted && locked.record.revision) throw error;
   const diagnosis = diagnosisOf(error, cluster);
-  const { keepOnFailure, reset } = inputs.request;
-  throw new RolloutError(diagnosis, await recover(locked, { diagnosis, timeline, attempted, keepOnFailure, reset }));
+  const { keepOnFailure } = inputs.request;
+  // A migration that fails has not been applied, so correcting it must not cost the data.
+  if (
+    deploy &&
+    !reset &&
+    attempted?.summary.engines.some(({ name, kind }) => kind === 'job' && name === diagnosis.engine)
+  )
+    void inBackground(locked.saveState({ migrations: deploy.stateBefore.migrations }));
+  throw new RolloutError(
+    diagnosis,
+    await recover(locked, { diagnosis, timeline, attempted, keepOnFailure, reset, resetReason }),
+  );
 }
 
 /** Whether a run for a later push has been here. Throws if the environment is not this user's to change. */

@@ -3,7 +3,7 @@ import { chainsSchema } from './chains.ts';
 import { exposeSchema } from './expose.ts';
 import { sourcesSchema } from './sources.ts';
 import { engineSchema } from './engine.ts';
-import { dnsName, duration, text } from './scalars.ts';
+import { dnsName, duration, oneOrMany, text } from './scalars.ts';
 
 const registry = z.strictObject({
   username: text.describe('The account to pull with.'),
@@ -16,6 +16,9 @@ export const configSchema = z.strictObject({
   ttl: duration
     .optional()
     .describe("How long the environment lives after its last deploy. Default: the installation's."),
+  resetOn: oneOrMany(z.string())
+    .default([])
+    .describe('Files or folders of migrations. The data starts afresh when a file there is edited or removed.'),
   vars: z.record(z.string(), text).default({}).describe('Defaults for `vars`.'),
   engines: z.record(dnsName, engineSchema).default({}).describe('Workloads by name. Each has a Service of that name.'),
   sources: sourcesSchema.default([]).describe('Compose files, manifests, overlays and charts to deploy as well.'),

@@ -3,6 +3,7 @@ import type { SourcePosition } from '../model/errors.ts';
 import type { Checkout } from './checkout.ts';
 import type { Config } from './config.ts';
 import type { Engine } from './engine.ts';
+import type { Migrations } from './migrations.ts';
 
 export interface ProgramResult {
   exitCode: number;
@@ -48,6 +49,8 @@ export interface Spec extends Omit<Config, 'engines'> {
   where(path: PropertyKey[]): SourcePosition;
   /** Whether the config has an `expose` key, even an empty one. */
   exposeWritten: boolean;
+  /** The files of `resetOn`. */
+  migrations?: Migrations;
   /** What was changed or left out to fit a preview. */
   notes: string[];
 }

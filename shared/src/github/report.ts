@@ -1,3 +1,4 @@
+import { describeDataOrigin } from '../model/data-origin.ts';
 import type { Commit, Endpoint, Environment, Identity, Status } from '../model/environment.ts';
 import { describeDiagnosis } from '../model/errors.ts';
 import { isServing } from '../model/status.ts';
@@ -54,12 +55,18 @@ function bodyOf(report: Report): string[] {
       environment && isServing(environment.status)
         ? `The preview still runs ${shortSha(environment.commit) ?? 'its last good revision'}.`
         : '';
-    return [codeBlock(report.problem), running, ...endpoints];
+    return [
+      codeBlock(report.problem),
+      running,
+      environment?.data ? describeDataOrigin(environment.data, code) : '',
+      ...endpoints,
+    ];
   }
-  const { diagnosis, status, lastDeploy, name } = report.environment;
+  const { diagnosis, status, lastDeploy, name, data } = report.environment;
   return [
     lastDeploy === 'rolled-back' ? 'The last update failed, so this is the commit before it.' : '',
     diagnosis && status !== 'ready' ? codeBlock(describeDiagnosis(diagnosis)) : '',
+    data ? describeDataOrigin(data, code) : '',
     status === 'sleeping' ? `A push wakes it, and so does ${code(`slipway wake ${name}`)}.` : '',
     ...endpoints,
   ];

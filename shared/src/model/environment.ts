@@ -1,3 +1,5 @@
+import type { DataOrigin } from './data-origin.ts';
+
 /** Whose preview this is: a pull request, a name, or both (one of several previews of a pull request). */
 export interface Identity {
   /** `OWNER/NAME`. */
@@ -141,6 +143,7 @@ export interface Environment {
   chains: ChainSummary[];
   /** Requested cores and bytes, over all engines. */
   requests: { cpu: number; memory: number };
+  data?: DataOrigin;
   diagnosis?: Diagnosis;
   /** What keeps a terminating namespace from going. */
   heldBy?: string[];

@@ -1,12 +1,14 @@
 import type { V1Node } from '@kubernetes/client-node';
 import type { Chain } from '../chains/chain.ts';
 import type { PlanContext, PlanFacts, PlannedObject } from '../config/context.ts';
+import type { Migrations } from '../config/migrations.ts';
 import type { SecretSources, UsedSecrets } from '../config/resolver.ts';
 import type { Spec } from '../config/spec.ts';
 import type { Raw } from '../kube/object.ts';
 import type { ChainSummary, Endpoint, Environment } from '../model/environment.ts';
 import type { Claims } from '../routing/ports.ts';
 import type { KeptData, ResetScope } from './data/history.ts';
+import type { WatchedFiles } from './data/reset-on.ts';
 
 /** One version of an environment: all that is needed to put it in place, now or in a rollback. */
 export interface Revision {
@@ -14,6 +16,7 @@ export interface Revision {
   hash: string;
   objects: PlannedObject[];
   data?: KeptData;
+  resetOn?: WatchedFiles;
   claims: Claims;
   summary: Pick<Environment, 'commit' | 'endpoints' | 'engines' | 'chains' | 'requests'>;
 }
@@ -40,6 +43,8 @@ export interface PlanInput extends PlanFacts {
   previous: { good?: Revision; failed?: Revision };
   /** The data that this deploy discards. */
   reset?: ResetScope;
+  /** The files of `resetOn` that the data has had. */
+  migrations?: Migrations;
 }
 
 /** A revision in the making. It is the planner's own, and shares no object with the input. */

@@ -2,6 +2,8 @@ import { mergeSecrets, ReferenceResolver, type UsedSecrets } from '../config/res
 import { sign } from '../config/sign.ts';
 import { checkNames, checkRoles } from './checks.ts';
 import { checkKeptStorage, keepEarlierData } from './data/passes.ts';
+import type { ResetScope } from './data/history.ts';
+import { findRewritten, watchedFilesOf } from './data/reset-on.ts';
 import { guardStatefulSets } from './data/stateful-sets.ts';
 import { addDrainDelay } from './drain.ts';
 import type { Draft, Pass, PlanInput, Revision } from './draft.ts';
@@ -20,6 +22,10 @@ export interface Plan {
   notes: string[];
   /** To be stored before any pod starts. */
   secrets: UsedSecrets;
+  /** The data to discard first. */
+  reset?: ResetScope;
+  /** Why, unless the user asked for it. */
+  resetReason?: string;
 }
 
 const PASSES: Pass[] = [
@@ -51,8 +57,12 @@ const PASSES: Pass[] = [
 export function planRevision(input: PlanInput): Plan {
   const { spec, rendered, settings, commit, endpoints, claims } = input;
   const resolver = new ReferenceResolver(spec, input.secrets, endpoints);
-  const context = { ...input, valueOf: resolver.resolve };
+  const resetOn = watchedFilesOf(spec, input.migrations ?? {}, input.previous.good?.resetOn);
+  const resetReason = findRewritten(input.migrations ?? {}, resetOn);
+  const reset = resetReason ? true : input.reset;
+  const context = { ...input, reset, valueOf: resolver.resolve };
   const draft: Draft = { objects: [], chains: [], notes: [...spec.notes, ...rendered.notes] };
+  if (resetReason) draft.notes.push(`The data starts afresh, as ${resetReason}.`);
   for (const pass of PASSES) pass(draft, context);
 
   const objects = draft.objects.map(({ object }) => object);
@@ -62,9 +72,16 @@ export function planRevision(input: PlanInput): Plan {
     hash: sign(settings, 'revision', JSON.stringify(objects), 16),
     objects: draft.objects,
     data: draft.data,
+    resetOn,
     claims,
     summary: { commit, endpoints, engines, chains: draft.chains, requests: { cpu, memory } },
   };
   const declared = { kept: {}, masks: secretsOfRepository(spec, rendered.objects, objects) };
-  return { revision, notes: draft.notes, secrets: mergeSecrets(rendered.secrets, resolver.used, declared) };
+  return {
+    revision,
+    reset,
+    resetReason,
+    notes: draft.notes,
+    secrets: mergeSecrets(rendered.secrets, resolver.used, declared),
+  };
 }

@@ -29,6 +29,8 @@ export interface DeployRequest {
   restart?: string;
   /** The data to discard first. */
   reset?: ResetScope;
+  /** Why, unless the user asked for it. */
+  resetReason?: string;
   /** What else to put on record when the deploy begins. */
   recordBefore?: Partial<EnvironmentRecord>;
   /** What its start and its success are to the environment's lifecycle. Default: those of a new deploy. */
@@ -103,8 +105,10 @@ export function decideDeploy(
       },
       state: {
         ...(secrets && rememberSecrets(state, secrets)),
+        // A reset replaces them, but only in the write that commits it to deleting the data.
+        ...(revision.resetOn && { migrations: { ...revision.resetOn.files, ...state.migrations } }),
         // The commit may be new although its objects are not.
-        ...(isNoOp && { good: { ...state.good!, summary } }),
+        ...(isNoOp && { good: { ...state.good!, summary, resetOn: revision.resetOn } }),
       },
     },
     hasNewTypes: allTypes.length > record.types.length,

@@ -5,9 +5,9 @@ import { inBackground } from '../model/promises.ts';
 import { checkEndpoints } from './endpoints/check.ts';
 import { releasePorts } from '../routing/ports.ts';
 import type { LockedEnvironment } from '../state/locked-environment.ts';
+import type { StoredState } from '../state/stored.ts';
 import { type Changes, decideDeploy, type DeployDecision, type DeployRequest } from './decision.ts';
-import { retainClaims } from './claims.ts';
-import { discardData, finishDiscarding } from './discard-data.ts';
+import { prepareData } from './prepare-data.ts';
 import { listOwned, prune } from './prune.ts';
 import { rollOut, type RolloutOptions } from './rollout.ts';
 import type { Timeline } from './timeline.ts';
@@ -21,6 +21,8 @@ export interface Deploy extends DeployOptions {
   cluster: Cluster;
   locked: LockedEnvironment;
   decision: DeployDecision;
+  /** The stored state as the deploy found it. */
+  stateBefore: StoredState;
   recordSaved: Promise<void>;
   stateSaved: Promise<void>;
   pruneCandidates: Promise<KubeObject[]>;
@@ -34,6 +36,7 @@ export function beginDeploy(cluster: Cluster, locked: LockedEnvironment, options
     cluster,
     locked,
     decision,
+    stateBefore: locked.state,
     recordSaved: inBackground(locked.saveRecord(decision.before.record)),
     stateSaved: inBackground(locked.saveState(decision.before.state)),
     pruneCandidates: inBackground(listOwned(cluster.client, locked.target, decision.typesToPrune)),
@@ -45,10 +48,8 @@ export async function rollOutDeploy(deploy: Deploy): Promise<Record<string, Endp
   const { cluster, locked, decision, revision, timeline } = deploy;
   const { settings, target } = locked;
   const onProgress = timeline.report;
-  if (decision.hasNewTypes || deploy.reset) await deploy.recordSaved;
-  await retainClaims(cluster.client, [locked.state.good, locked.state.failed]);
-  await finishDiscarding(cluster.client, locked);
-  const rerun = deploy.reset && (await discardData(cluster.client, locked, deploy.reset, revision));
+  if (decision.hasNewTypes) await deploy.recordSaved;
+  const { rerun } = await prepareData(deploy);
 
   await rollOut(cluster.client, revision, {
     namespace: locked.namespace,

@@ -21,11 +21,11 @@ export async function discardData(
   client: KubeClient,
   locked: LockedEnvironment,
   scope: ResetScope,
-  next: Revision,
+  { last, next }: { last: Revision; next: Revision },
 ): Promise<string[]> {
   const { target, record, state } = locked;
   const { namespace } = target;
-  const plan = planReset(state.failed ?? state.good ?? next, next, scope);
+  const plan = planReset(last, next, scope);
   const types = record.types.filter((type) => isWorkload(type) && !isType(type, TYPES.job));
   const [{ items: claims }, pods, workloads] = await Promise.all([
     client.list<Claim>({ ...TYPES.volumeClaim, namespace }),
@@ -34,7 +34,10 @@ export async function discardData(
   ]);
   const doomed = claims.filter((claim) => isDoomed(claim, plan, pods));
   // If this run is killed, the next one finishes the job, so that no engine is left with half of its volumes reset.
-  await locked.saveState({ discarding: doomed.map(({ metadata }) => metadata.uid!) });
+  await locked.saveState({
+    discarding: doomed.map(({ metadata }) => metadata.uid!),
+    migrations: scope === true ? next.resetOn?.files : state.migrations,
+  });
   await deleteClaims(client, doomed);
 
   const names = new Set(doomed.map(({ metadata }) => metadata.name));

@@ -8,10 +8,12 @@ import { type ConfigDocument, readDocument } from '../config/document.ts';
 import type { Engine, EngineConfig, Mount } from '../config/engine.ts';
 import { evaluate, scopeOf } from '../config/expressions.ts';
 import { refuseMisspeltNames } from '../config/misspellings.ts';
+import { readMigrations } from '../config/migrations.ts';
 import { readMount } from '../config/mounts.ts';
 import { validate } from '../config/problems.ts';
 import type { Spec, SpecRequest } from '../config/spec.ts';
 import { registriesFor } from '../images/access.ts';
+import { datastoreOf } from '../images/datastores.ts';
 import { ImageInspector } from '../images/inspector.ts';
 import { overrideKey } from '../images/overrides.ts';
 import { discoverSources, loadSources } from './load.ts';
@@ -42,7 +44,7 @@ export async function loadSpec(request: SpecRequest, target: Target, signal?: Ab
   const engines = await Promise.all(
     Object.entries(config.engines).map(async ([name, engine]) => [name, await readFiles(name, engine, base)] as const),
   );
-  const spec: Spec = { ...base, engines: Object.fromEntries(engines) };
+  const spec: Spec = { ...base, engines: Object.fromEntries(engines), migrations: await readMigrations(base) };
   if (!engines.length && !spec.sources.length)
     throw new InputError({ ...where([]), message: 'There is nothing to deploy: add "engines" or "sources".' });
 
@@ -55,9 +57,10 @@ export async function loadSpec(request: SpecRequest, target: Target, signal?: Ab
   return { ...loaded, engines: { ...loaded.engines, ...inspected }, notes, inspector };
 }
 
-/** An engine of the config states its ports and checks itself, so most need no request to a registry. */
-function needsImageFacts(engine: Engine): boolean {
-  return engine.kind === 'stateful';
+/** An engine of the config states its own ports, so its image is asked only where it keeps data. A web server's is not. */
+function needsImageFacts({ kind, image, ports }: Engine): boolean {
+  const isWebServer = Object.keys(ports).some((name) => /^(https?|grpc|web)(-|$)/.test(name));
+  return kind === 'stateful' || (kind !== 'job' && (!isWebServer || datastoreOf(image) !== undefined));
 }
 
 /** The config's own engines that need it, with what their images say. */

@@ -164,7 +164,7 @@ export function blankRecord(identity: Identity, now: string): EnvironmentRecord 
 /** Without `health`, the pods are taken to be as the last run left them. */
 export function describeRecord(namespace: string, record: EnvironmentRecord, health?: Health): Environment {
   const { identity, lifecycle, commit, owner, via, githubHost, createdAt, updatedAt, pinned } = record;
-  const { endpoints, engines, chains, requests } = record;
+  const { endpoints, engines, chains, requests, data } = record;
   const { status, diagnosis } = deriveStatus(lifecycle, health);
   return {
     name: namespace.slice(NAMESPACE_PREFIX.length),
@@ -184,6 +184,7 @@ export function describeRecord(namespace: string, record: EnvironmentRecord, hea
     engines,
     chains,
     requests,
+    data,
     diagnosis,
   };
 }

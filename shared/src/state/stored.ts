@@ -8,6 +8,7 @@ import type { KubeObject, Raw } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
 import { FORMAT, LABEL } from '../kube/labels.ts';
 import type { Revision } from '../plan/draft.ts';
+import type { Migrations } from '../config/migrations.ts';
 import type { Settings } from '../config/settings.ts';
 import { sign } from '../config/sign.ts';
 import { checkFormat } from './format.ts';
@@ -24,6 +25,8 @@ export interface StoredState {
   good?: Revision;
   /** A failed revision that was left in place. */
   failed?: Revision;
+  /** The files of `resetOn` that the data has had. */
+  migrations?: Migrations;
   /** The uids of the claims that a reset has begun to delete. */
   discarding?: string[];
   timeline: TimelineEntry[];

@@ -29,3 +29,9 @@ export function databaseOf({ image = '', command, args, env }: Omit<V1Container,
 export function cleanPath(text: string): string {
   return path.posix.resolve('/', text);
 }
+
+/** Redis with its snapshots turned off, and no log in their place, loses its data on any restart, whatever its volumes. */
+export function savesNothing({ image = '', command = [], args = [] }: Omit<V1Container, 'name'>): boolean {
+  const line = [...command, ...args].map((word) => word || '""').join(' ');
+  return datastoreOf(image)?.name === 'redis' && /--save[ =](""|'')/.test(line) && !/--appendonly[ =]"?yes/.test(line);
+}

@@ -5,7 +5,7 @@ import { type KubeObject, keyOf, type Raw } from '../../kube/object.ts';
 import { isType, TYPES } from '../../kube/resources.ts';
 import { containersOf, podSpecOf, replicasOf, templateOf } from '../../kube/workloads.ts';
 import { configKeys } from '../stamp.ts';
-import { databaseOf } from './databases.ts';
+import { databaseOf, savesNothing } from './databases.ts';
 import { claimBehind, claimMountsOf, mountHolding, runningContainersOf } from './mounts.ts';
 
 /** A workload that holds data: a database, or anything that writes to a claim. */
@@ -29,6 +29,7 @@ export function storesOf(objects: KubeObject[]): Store[] {
     if (!container) return written.length ? [{ workload, claims: written }] : [];
 
     const { name: database, folder } = databaseOf(container)!;
+    if (savesNothing(container)) return [{ workload, database, claims: [] }];
     const mount = mountHolding(container, folder);
     // With no mount at the usual folder, it was probably told of another.
     if (!mount) return [{ workload, database, claims: written }];

@@ -5,6 +5,7 @@ import { aliasesOf, engineName, extraHostsOf, portsOf, portToAwait } from './net
 import { commandOf, containerOf, healthcheckOf, resourcesOf, stopWithinOf, userOf } from './process.ts';
 import { dependenciesOf } from './selection.ts';
 import type { Port } from './short-syntax.ts';
+import { runsOf } from './seeds.ts';
 import type { Storage } from './volumes.ts';
 import { refusal, type Translation } from './translation.ts';
 
@@ -39,6 +40,7 @@ export function engineOf(translation: Translation, { env, running, frontEnd, sto
   if (kind === 'job' && replicas !== 1) translation.note('it runs once, whatever its replicas.');
   return {
     kind,
+    runs: kind === 'job' ? runsOf(translation) : undefined,
     image,
     build: translation.build,
     imageFacts: translation.facts,

@@ -211,7 +211,7 @@ const service = section({
   cap_add: texts,
   cap_drop: texts,
   security_opt: texts,
-  'x-slipway': section({ kind: z.enum(['service', 'stateful', 'job']) }),
+  'x-slipway': section({ runs: z.enum(['once', 'on-change']), kind: z.enum(['service', 'stateful', 'job']) }),
 });
 
 const content = section({
