@@ -28,7 +28,13 @@ const listener = object({
   tls: object({ mode: text('Terminate'), certificateRefs: list(object({ group: text(''), kind: text('Secret') })) }),
 });
 
-function definition(group: string, versions: string[], kind: string, spec: object = {}): object {
+export function definition(
+  group: string,
+  versions: string[],
+  kind: string,
+  spec: object = {},
+  scope = 'Namespaced',
+): object {
   const plural = kind.toLowerCase().replace(/ss$/, 'sse').replace(/cy$/, 'cie') + 's';
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
@@ -36,7 +42,7 @@ function definition(group: string, versions: string[], kind: string, spec: objec
     metadata: { name: `${plural}.${group}`, annotations: { 'api-approved.kubernetes.io': 'unapproved, for tests' } },
     spec: {
       group,
-      scope: kind === 'GatewayClass' ? 'Cluster' : 'Namespaced',
+      scope,
       names: { kind, plural },
       versions: versions.map((name, index) => ({
         name,
@@ -51,7 +57,7 @@ function definition(group: string, versions: string[], kind: string, spec: objec
 
 // Traefik serves nothing from a provider until it can list every one of that provider's kinds.
 const minimal = [
-  definition(GATEWAY, ['v1'], 'GatewayClass'),
+  definition(GATEWAY, ['v1'], 'GatewayClass', {}, 'Cluster'),
   definition(GATEWAY, ['v1'], 'Gateway', { listeners: list(listener) }),
   definition(GATEWAY, ['v1'], 'HTTPRoute', route({ path, headers }, [{}])),
   definition(GATEWAY, ['v1'], 'GRPCRoute', route({ method: object({ type: text('Exact') }), headers })),

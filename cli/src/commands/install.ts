@@ -1,15 +1,25 @@
-import { install, type InstallOptions, type Limit, LIMIT_FLAGS, planInstallation, toYaml } from '@slipway/core';
+import {
+  install,
+  type InstallOptions,
+  type Limit,
+  LIMIT_FLAGS,
+  planInstallation,
+  type PreviewDefaultOptions,
+  toYaml,
+} from '@slipway/core';
 import type { Command } from 'commander';
 import { addExposureFlags, exposureOptions } from '../exposure-flags.ts';
-import { clusterCommand, examples, withCluster } from '../options.ts';
+import { clusterCommand, collect, examples, withCluster } from '../options.ts';
 
 /** `--no-…` makes a list `false`. */
 type List = string[] | false | undefined;
 
-interface Flags extends Record<`max${string}`, string | undefined> {
+interface Flags extends Record<`max${string}`, string | undefined>, PreviewDefaultOptions {
   print?: boolean;
   ttl?: string;
   autoscaled?: boolean;
+  assignedUsers?: boolean;
+  allowMetadata?: boolean;
   nodeImage?: string;
   allowClusterKind: List;
   allowKind: List;
@@ -35,6 +45,17 @@ const LISTS = {
   'oidc-group <name>': 'let this OIDC group act as the confined credential',
 };
 
+const PREVIEW_DEFAULTS = {
+  'namespace-label <key=value>': 'put this on its namespace',
+  'namespace-annotation <key=value>': 'the same for an annotation',
+  'pod-label <key=value>': 'put this on its workloads and pods',
+  'pod-annotation <key=value>': 'the same for an annotation',
+  'node-selector <key=value>': 'keep its pods to nodes with this label',
+  'toleration <taint>': 'let its pods tolerate this taint, as KEY[=VALUE][:EFFECT]',
+  'default-request <resource=amount>': 'for a container that names none (at first cpu=10m and memory=32Mi)',
+  'default-limit <resource=amount>': 'the same for limits (at first none)',
+};
+
 export function installCommand(): Command {
   const command = addExposureFlags(clusterCommand('install'))
     .summary('set a cluster up, or change its settings')
@@ -43,6 +64,10 @@ export function installCommand(): Command {
     .option('--ttl <duration>', 'the lifetime of an environment that names none (at first 3d)')
     .option('--autoscaled', 'nodes come with demand, so wait for one that is missing')
     .option('--no-autoscaled', 'the set of nodes is fixed')
+    .option('--assigned-users', 'the cluster gives each pod its user, as OpenShift does, so drop those that pods name')
+    .option('--no-assigned-users', 'pods keep the users that they name')
+    .option('--allow-metadata', "let previews call the cloud's metadata service, and write no egress policy")
+    .option('--no-allow-metadata', 'close it (at first)')
     .option('--node-image <image>', 'the Node.js image that runs chains and token gates');
   for (const [limit, [value, description]] of Object.entries(LIMITS)) {
     command.option(`${LIMIT_FLAGS[limit as Limit]} <${value}>`, description);
@@ -51,7 +76,10 @@ export function installCommand(): Command {
     command.option(`--${flag}`, `${description} (repeatable)`, (value, all: List) => [...(all || []), value]);
     command.option(`--no-${flag.split(' ')[0]}`, 'empty that list');
   }
+  command.optionsGroup("Every preview (repeatable; '' empties a list):");
+  for (const [flag, description] of Object.entries(PREVIEW_DEFAULTS)) command.option(`--${flag}`, description, collect);
   return command
+    .option('--storage-class <name>', "for new volumes that name none (at first the cluster's default)")
     .addHelpText(
       'after',
       examples('install --domain preview.acme.example', 'install --max-environments 20 --max-ttl 7d'),
@@ -94,6 +122,17 @@ async function optionsOf(command: Command): Promise<InstallOptions> {
       pods: flags.maxPods,
     },
     autoscaled: flags.autoscaled,
+    assignedUsers: flags.assignedUsers,
+    allowMetadata: flags.allowMetadata,
+    namespaceLabel: flags.namespaceLabel,
+    namespaceAnnotation: flags.namespaceAnnotation,
+    podLabel: flags.podLabel,
+    podAnnotation: flags.podAnnotation,
+    nodeSelector: flags.nodeSelector,
+    toleration: flags.toleration,
+    defaultRequest: flags.defaultRequest,
+    defaultLimit: flags.defaultLimit,
+    storageClass: flags.storageClass,
     nodeImage: flags.nodeImage,
     clusterKinds: list(flags.allowClusterKind),
     customKinds: list(flags.allowKind),

@@ -36,7 +36,7 @@ export async function readClusterFacts(cluster: Cluster, target: Target): Promis
     fetchState(client, target).catch(ignoring(403)),
     client.get<Lease>(leaseRef(target)).catch(ignoring(403)),
   ]);
-  const facts = { settings, nodes, hasDefaultStorage };
+  const facts = { settings, nodes, hasDefaultStorage: hasDefaultStorage || Boolean(settings.storageClass) };
   const namespace = located?.namespace;
   if (!namespace || namespace.metadata.deletionTimestamp) return { ...facts, terminating: namespace };
   return { ...facts, existing: { namespace, record: recordOf(namespace, settings), secret, lease } };

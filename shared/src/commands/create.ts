@@ -84,11 +84,12 @@ async function createNamespace(
   { target, facts }: DeployInputs,
   record: EnvironmentRecord,
 ): Promise<Namespace> {
+  const object = namespaceObject(cluster, target, record, facts.settings);
+  // Only here: from then on `install` keeps the operator's labels and annotations up to date.
+  for (const field of ['labels', 'annotations'] as const)
+    object.metadata[field] = { ...facts.settings.namespaces[field], ...object.metadata[field] };
   // This request is never cancelled: it could then take effect after `undoCreation` has looked for the Namespace.
-  const created = await cluster.client
-    .with(undefined)
-    .create<Namespace>(namespaceObject(cluster, target, record, facts.settings))
-    .catch(ignoring(409));
+  const created = await cluster.client.with(undefined).create<Namespace>(object).catch(ignoring(409));
   const namespace = created ?? (await locate(cluster, target.identity))?.namespace;
   if (!namespace) throw new ConflictError(`${target.name} was created and removed by other runs just now. Try again.`);
   return namespace;

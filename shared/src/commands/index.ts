@@ -1,5 +1,5 @@
 // The commands that act on a cluster. The core's entry point masks the output of each one that is listed here.
-export { doctor } from '../install/doctor/doctor.ts';
+export { doctor } from './doctor/doctor.ts';
 export { abandon } from './abandon.ts';
 export { platforms } from './cluster-facts.ts';
 export { down } from './down.ts';

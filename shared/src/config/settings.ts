@@ -19,6 +19,15 @@ const subjects = z
   )
   .default([]);
 
+const pairs = z.record(z.string(), z.string()).default({});
+
+const toleration = z.object({
+  key: z.string(),
+  operator: z.string(),
+  value: z.string().optional(),
+  effect: z.string().optional(),
+});
+
 /** What `slipway install` stores. */
 export const settingsSchema = z.object({
   /** Hosts and signatures derive from it. Never shown. */
@@ -28,6 +37,18 @@ export const settingsSchema = z.object({
   limits: limitsSchema.prefault({}),
   /** For a container that names none. */
   requests: z.object({ cpu: quantity.default('10m'), memory: quantity.default('32Mi') }).prefault({}),
+  defaultLimits: z.object({ cpu: quantity.optional(), memory: quantity.optional() }).default({}),
+  /** What the operator asks of every preview's namespace and pods. */
+  namespaces: z.object({ labels: pairs, annotations: pairs }).prefault({}),
+  pods: z
+    .object({ labels: pairs, annotations: pairs, nodeSelector: pairs, tolerations: z.array(toleration).default([]) })
+    .prefault({}),
+  /** For a new claim that names none, in place of the cluster's default. */
+  storageClass: z.string().optional(),
+  /** The platforms that `install` recognised. */
+  platforms: z.array(z.string()).default([]),
+  /** The cluster gives each pod its user and group, and refuses one that names its own. */
+  assignsUsers: z.boolean().default(false),
   /** Cluster-scoped kinds that an environment may hold. `ClusterRole` also allows bindings and `clusterRules`. */
   clusterKinds: z.array(z.string()).default([]),
   /** Namespaced custom kinds that the confined credential may write. */
@@ -36,6 +57,14 @@ export const settingsSchema = z.object({
   oidc: z.object({ users: subjects, groups: subjects }).prefault({}),
   /** Nodes come and go with demand, so a missing one is no reason to refuse a deploy. */
   autoscaled: z.boolean().default(false),
+  egress: z
+    .object({
+      /** Previews may call the cloud's metadata service, and Slipway writes no egress rule at all. */
+      allowsMetadata: z.boolean().default(false),
+      /** Open to every address, as some network plugins can't name a node by its own. */
+      apiServerPort: z.int().default(6443),
+    })
+    .prefault({}),
   images: z.object({ node: z.string().default('node:24-alpine') }).prefault({}),
 });
 

@@ -11,7 +11,10 @@ import { TOKEN_NAME } from './credential.ts';
 import { grantsRights, isPartOf, listInstalled, placeOf, removeInstalled } from './inventory.ts';
 import { resolveKinds } from './kinds.ts';
 import { installationLabels } from '../kube/installation.ts';
-import { type InstallOptions, settle } from './options.ts';
+import { chooseSettings, type InstallOptions } from './options.ts';
+import { findApiServerPort } from './api-server.ts';
+import { type Platform, recognisePlatforms } from './platforms.ts';
+import { checkPreviewDefaults, relabelNamespaces } from './preview-defaults.ts';
 import { POLICY, policyObjects } from './policies.ts';
 import { roleObjects } from './roles.ts';
 
@@ -19,6 +22,7 @@ export interface Installation {
   /** In an order in which they can be applied. Secrets are among them, with their values. */
   objects: KubeObject[];
   settings: Settings;
+  previous?: Settings;
   isUpdate: boolean;
   notes: string[];
 }
@@ -37,9 +41,13 @@ export async function planInstallation(cluster: Cluster, options: InstallOptions
   if (home?.metadata.deletionTimestamp) {
     throw new ConflictError(`The namespace ${systemNamespace} is still being deleted. Try again once it is gone.`);
   }
-  const exposed = await resolveExposure(cluster, options.exposure ?? {}, previous?.exposure);
-  const settings = settle(options, exposed.exposure, previous);
-  const kinds = await resolveKinds(client, settings);
+  const [exposed, platforms, apiServerPort] = await Promise.all([
+    resolveExposure(cluster, options.exposure ?? {}, previous?.exposure),
+    recognisePlatforms(client),
+    findApiServerPort(client),
+  ]);
+  const settings = chooseSettings(options, { exposure: exposed.exposure, platforms, apiServerPort }, previous);
+  const [kinds] = await Promise.all([resolveKinds(client, settings), checkPreviewDefaults(cluster, settings)]);
   const objects = [
     // A namespace that was there before stays its owner's, and outlives `uninstall`.
     ...(!home || isPartOf(home, systemNamespace) ? [{ ...TYPES.namespace, metadata: { name: systemNamespace } }] : []),
@@ -51,7 +59,8 @@ export async function planInstallation(cluster: Cluster, options: InstallOptions
     ...object,
     metadata: { ...object.metadata, labels: { ...object.metadata.labels, ...installationLabels(systemNamespace) } },
   }));
-  return { objects, settings, isUpdate: Boolean(previous), notes: [...exposed.notes, ...warningsOf(settings)] };
+  const notes = [...notesOn(platforms, settings), ...exposed.notes, ...warningsOf(settings)];
+  return { objects, settings, previous, isUpdate: Boolean(previous), notes };
 }
 
 /** Sets the cluster up, or changes its settings. Safe to repeat, and to interrupt. */
@@ -65,7 +74,7 @@ export async function install(cluster: Cluster, options: InstallOptions): Promis
   }
 }
 
-async function putInPlace(cluster: Cluster, { objects, settings }: Installation): Promise<void> {
+async function putInPlace(cluster: Cluster, { objects, settings, previous }: Installation): Promise<void> {
   const { client, systemNamespace } = cluster;
   const installed = await listInstalled(cluster, settings);
   const ours = new Set(installed.map(placeOf));
@@ -77,6 +86,9 @@ async function putInPlace(cluster: Cluster, { objects, settings }: Installation)
       throw new ConflictError(`${placeOf(object)} exists and is not Slipway's. Choose another --system-namespace.`);
     },
   );
+
+  // Before the settings, so that a repeat after an interruption still knows which keys to remove.
+  await relabelNamespaces(cluster, settings, previous);
 
   // Policies come before the rights that they narrow, and the settings last, as they declare the installation usable.
   const waveOf = (object: KubeObject): number =>
@@ -91,6 +103,14 @@ async function putInPlace(cluster: Cluster, { objects, settings }: Installation)
   const wanted = new Set(objects.map(placeOf));
   const stale = installed.filter((object) => !wanted.has(placeOf(object)) && object.metadata.name !== TOKEN_NAME);
   await removeInstalled(cluster, stale);
+}
+
+function notesOn(platforms: Platform[], settings: Settings): string[] {
+  return platforms.map(({ name, needs, advice }) =>
+    needs
+      ? `Found ${name}, where ${needs.because}: ${needs.flag} is ${settings[needs.setting] ? 'on' : 'off, as you chose'}.`
+      : `Found ${name}. ${advice}`,
+  );
 }
 
 function warningsOf({ clusterKinds }: Settings): string[] {

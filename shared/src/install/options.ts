@@ -4,16 +4,20 @@ import { InputError } from '../model/errors.ts';
 import type { ExposureOptions } from './routing/resolve.ts';
 import type { ExposureSettings } from '../config/exposure-settings.ts';
 import { type Settings, settingsSchema } from '../config/settings.ts';
+import type { Platform } from './platforms.ts';
+import { choosePreviewDefaults, type PreviewDefaultOptions } from './preview-defaults.ts';
 import { type Limit, LIMIT_FLAGS } from './limit-flags.ts';
 
 /** Whatever is left out stays as the last `install` set it. */
-export interface InstallOptions {
+export interface InstallOptions extends PreviewDefaultOptions {
   exposure?: ExposureOptions;
   ttl?: string;
   limits?: Partial<Record<Limit, string | number>>;
   clusterKinds?: string[];
   customKinds?: string[];
   autoscaled?: boolean;
+  assignedUsers?: boolean;
+  allowMetadata?: boolean;
   nodeImage?: string;
   /** Who may act as the confined credential, as the API server names them. */
   oidcUsers?: string[];
@@ -28,7 +32,21 @@ const FLAGS: Record<string, string> = {
   groups: '--oidc-group',
 };
 
-export function settle(options: InstallOptions, exposure: ExposureSettings, previous: Settings | undefined): Settings {
+/** What `install` found in the cluster. */
+interface Found {
+  exposure: ExposureSettings;
+  platforms: Platform[];
+  apiServerPort?: number;
+}
+
+/** An option wins over what a newly recognised platform needs, and that over the previous setting. */
+export function chooseSettings(
+  options: InstallOptions,
+  { exposure, platforms, apiServerPort }: Found,
+  previous: Settings | undefined,
+): Settings {
+  const fresh = platforms.filter(({ name }) => !previous?.platforms.includes(name));
+  const implied = Object.fromEntries(fresh.flatMap(({ needs }) => (needs ? [[needs.setting, true]] : [])));
   const given = Object.entries(options.limits ?? {}).filter(([, value]) => value !== undefined);
   const parsed = settingsSchema.safeParse({
     ...previous,
@@ -39,7 +57,11 @@ export function settle(options: InstallOptions, exposure: ExposureSettings, prev
     limits: { ...previous?.limits, ...Object.fromEntries(given) },
     clusterKinds: options.clusterKinds ?? previous?.clusterKinds,
     customKinds: options.customKinds ?? previous?.customKinds,
-    autoscaled: options.autoscaled ?? previous?.autoscaled,
+    ...choosePreviewDefaults(options, previous),
+    platforms: platforms.map(({ name }) => name),
+    autoscaled: options.autoscaled ?? implied.autoscaled ?? previous?.autoscaled,
+    assignsUsers: options.assignedUsers ?? implied.assignsUsers ?? previous?.assignsUsers,
+    egress: { allowsMetadata: options.allowMetadata ?? previous?.egress.allowsMetadata, apiServerPort },
     images: { ...previous?.images, node: options.nodeImage ?? previous?.images.node },
     oidc: { users: options.oidcUsers ?? previous?.oidc.users, groups: options.oidcGroups ?? previous?.oidc.groups },
   });

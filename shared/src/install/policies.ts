@@ -58,7 +58,7 @@ export function policyObjects(settings: Settings, systemNamespace: string, kinds
       resources: resourcesOf('', 'namespaces'),
       operations: WRITES,
       callers: `${deployer} || ${ownEngine}`,
-      validations: namespaceGuards(systemNamespace),
+      validations: namespaceGuards(systemNamespace, settings),
     },
     {
       name: 'outside',

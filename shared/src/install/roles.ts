@@ -27,7 +27,11 @@ export function roleObjects(settings: Settings, systemNamespace: string, kinds: 
       automountServiceAccountToken: false,
     },
     { ...TYPES.clusterRole, metadata: { name: name('environment') }, rules: environmentRules(settings, kinds) },
-    ...bound({ name: name('cluster') }, clusterRules(settings, systemNamespace, kinds), deployer),
+    ...bound(
+      { name: name('cluster') },
+      [...clusterRules(settings, systemNamespace, kinds), ...rancherRules(settings)],
+      deployer,
+    ),
     ...bound({ name: DEPLOYER, namespace: systemNamespace }, [settingsRule()], deployer),
     ...(l4 ? bound({ name: name('ports'), namespace: l4.namespace }, l4.rules, deployer) : []),
     // They act as the ServiceAccount, so no environment names them, and dropping one here ends all of its access.
@@ -63,6 +67,18 @@ export function clusterRules(settings: Settings, systemNamespace: string, kinds:
     ...(settings.clusterKinds.includes('ClusterRole')
       ? [rule(RBAC_GROUP, ['clusterroles'], ['bind', 'escalate'])]
       : []),
+  ];
+}
+
+/**
+ * Rancher's webhook asks for these before it lets anyone set a namespace's Pod Security or its project. They mean
+ * nothing elsewhere, and are always granted, as a cluster may be imported into Rancher at any time.
+ */
+function rancherRules({ namespaces }: Settings): V1PolicyRule[] {
+  const project = namespaces.annotations['field.cattle.io/projectId']?.split(':')[1];
+  return [
+    rule('management.cattle.io', ['projects'], ['updatepsa']),
+    ...(project ? [rule('management.cattle.io', ['projects'], ['manage-namespaces'], [project])] : []),
   ];
 }
 

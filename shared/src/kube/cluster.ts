@@ -18,6 +18,8 @@ export interface Cluster {
   systemNamespace: string;
   /** Knows the secret values that the running command has come across. */
   masker: Masker;
+  /** A new connection with the same kubeconfig, which acts as this user. The caller closes it. */
+  impersonating(user: string): Cluster;
   close(): Promise<void>;
 }
 
@@ -32,7 +34,13 @@ export function connect(options: ConnectOptions = {}): Cluster {
     throw new InputError(`${JSON.stringify(systemNamespace)} is not a valid name for the system namespace.`);
   }
   const transport = new Transport(options);
-  return { client: new KubeClient(transport), systemNamespace, masker: new Masker(), close: () => transport.close() };
+  return {
+    client: new KubeClient(transport),
+    systemNamespace,
+    masker: new Masker(),
+    impersonating: (impersonate) => connect({ ...options, systemNamespace, impersonate }),
+    close: () => transport.close(),
+  };
 }
 
 /** The same cluster, with every request under this signal as well as any that it had. */

@@ -9,6 +9,8 @@ import { type KubeconfigOptions, loadKubeconfig } from './kubeconfig.ts';
 export interface SessionOptions extends KubeconfigOptions {
   /** Supplies the bearer token in place of the kubeconfig's, and is asked again when the cluster refuses it. */
   token?: () => Promise<string>;
+  /** Acts as this user, as `kubectl --as` does. */
+  impersonate?: string;
 }
 
 /** Resolved credentials and the connections that carry them. */
@@ -33,6 +35,7 @@ export async function openSession(options: SessionOptions, signal?: AbortSignal)
     Object.assign(cluster, { proxyUrl, skipTLSVerify: cluster.skipTLSVerify || server.protocol === 'http:' });
     const user = config.getCurrentUser();
     if (options.token && user) Object.assign(user, { token: await options.token() });
+    if (options.impersonate && user) Object.assign(user, { impersonateUser: options.impersonate });
     config.addAuthenticator(new Authenticator(cluster, signal));
     await config.applyToHTTPSOptions(resolved);
     const headers = {

@@ -67,7 +67,7 @@ function fits({ key, operator, values = [] }: V1NodeSelectorRequirement, labels:
   return operator === 'DoesNotExist' ? !(key in labels) : key in labels;
 }
 
-function blockingTaint(node: Node, { tolerations = [] }: V1PodSpec): V1Taint | undefined {
+export function blockingTaint(node: Node, { tolerations = [] }: V1PodSpec): V1Taint | undefined {
   return node.spec?.taints?.find(
     (taint) =>
       taint.effect !== 'PreferNoSchedule' &&

@@ -6,6 +6,8 @@ import type { ResetScope } from './data/history.ts';
 import { findRewritten, watchedFilesOf } from './data/reset-on.ts';
 import { guardStatefulSets } from './data/stateful-sets.ts';
 import { addDrainDelay } from './drain.ts';
+import { applyClusterDefaults } from './cluster-defaults.ts';
+import { dropEgressRules } from './defaults.ts';
 import type { Draft, Pass, PlanInput, Revision } from './draft.ts';
 import { overrideImages } from './images.ts';
 import { checkSize } from './limits.ts';
@@ -35,6 +37,7 @@ const PASSES: Pass[] = [
   checkNames,
   checkRoles,
   guardStatefulSets,
+  dropEgressRules,
   overrideImages,
   // What Slipway adds.
   addChains,
@@ -43,6 +46,7 @@ const PASSES: Pass[] = [
   addDrainDelay,
   addPullSecret,
   // All of it, made ready to apply.
+  applyClusterDefaults,
   placeInEnvironment,
   checkSize,
   checkNames,

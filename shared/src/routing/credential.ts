@@ -72,7 +72,8 @@ function policiesOfKinds(exposure: ExposureSettings): RoutingPolicy[] {
 }
 
 /** An annotation that steers a controller, external-dns or cert-manager can add hosts, or raw configuration. */
-function knownAnnotationsOnly({ annotations, grpcAnnotations, tls }: ExposureSettings): Validation {
+function knownAnnotationsOnly(exposure: ExposureSettings): Validation {
+  const { annotations, grpcAnnotations, tls } = exposure;
   const patterns = ROUTERS.flatMap(({ annotationKeys }) => annotationKeys ?? []);
   const steering = new Set([...patterns.map((one) => one.steering), 'external-dns', 'cert-manager']);
   const written = new Set([...patterns.flatMap((one) => one.written ?? []), 'external-dns[.a-z]*/(controller|ttl)']);
@@ -81,7 +82,7 @@ function knownAnnotationsOnly({ annotations, grpcAnnotations, tls }: ExposureSet
     expression: callerSetsOnly('annotations', [
       `!key.matches(${literal([...steering].join('|'))})`,
       `key.matches(${literal(`^(${[...written].join('|')})$`)})`,
-      ...isOneOf(annotations, grpcAnnotations, issuer),
+      ...isOneOf(annotations, grpcAnnotations, issuer, routerOf(exposure).fixedAnnotations?.(exposure) ?? {}),
     ]),
     message: "A preview's route may only have the controller's annotations that Slipway writes.",
   };

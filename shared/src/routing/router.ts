@@ -38,7 +38,7 @@ export interface Router {
   // Routes.
 
   /** Why an endpoint can't use a feature here, as the end of a sentence about that key of the config. */
-  lacks?(exposure: ExposureSettings): { cors?: string; grpc?: string };
+  lacks?(exposure: Pick<ExposureSettings, 'tls' | 'served'>): { cors?: string; grpc?: string };
   routes(hosts: RoutedHost[], context: RouteContext): KubeObject[];
   /** For the Service that a route leads to. If there are any, that Service is Slipway's own. */
   serviceAnnotations?(route: Omit<Route, 'service'>): Record<string, string>;
@@ -52,10 +52,12 @@ export interface Router {
   clusterRights?(exposure: ExposureSettings): V1PolicyRule[];
   /** Patterns for the keys of annotations that steer the controller, and for those among them that `routes` writes. */
   annotationKeys?: { steering: string; written?: string };
+  /** Annotations of its routes that the credential may write only with these values. */
+  fixedAnnotations?(exposure: ExposureSettings): Record<string, string>;
 
   // Checks, by `up` and `doctor`.
 
-  /** The object that must exist, and be accepted, for routes to be served. */
+  /** The object that must exist, and be accepted, for routes to be served, if there is one. */
   entrance(exposure: ExposureSettings): ObjectRef | undefined;
   /** The object in whose status the controller publishes its address. */
   addressBearer(client: KubeClient, exposure: ExposureSettings, namespace?: string): Promise<KubeObject | undefined>;
@@ -98,6 +100,8 @@ export interface RoutingKind {
 export interface Route {
   name: string;
   isGrpc: boolean;
+  /** Whether its Service leads to the gate, and not to the engine. */
+  isGated?: boolean;
   matches: PathMatch[];
   service: string;
   port: number;

@@ -60,7 +60,8 @@ function planHost(
     const isGrpc = config.protocol === 'grpc';
     if (isGrpc && lacks.grpc) throw refusal(spec, [name, 'protocol'], lacks.grpc);
     if (config.cors && lacks.cors) throw refusal(spec, [name, 'cors'], lacks.cors);
-    const route = { name, isGrpc, matches, port: backend.port, cors: corsOf(spec, member, context) };
+    const isGated = host.access !== 'public' && host.access !== 'unlisted';
+    const route = { name, isGrpc, isGated, matches, port: backend.port, cors: corsOf(spec, member, context) };
     const annotations = router.serviceAnnotations?.(route) ?? {};
     if (backend.isListed && !isGrpc && !Object.keys(annotations).length) return { ...route, service: backend.service };
     const service = `slipway-to-${name}`;

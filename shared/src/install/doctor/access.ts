@@ -17,15 +17,6 @@ import { ok, problem, type Verdict, warning } from './finding.ts';
 const OLDEST_MINOR = 30;
 const REPAIR = 'Have an administrator run `slipway install` again; it keeps the settings.';
 
-export async function signedInAs(client: KubeClient): Promise<string> {
-  const { status } = await client.request<{ status: { userInfo: { username: string } } }>({
-    method: 'POST',
-    path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
-    body: { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' },
-  });
-  return status.userInfo.username;
-}
-
 export async function checkAccess(client: KubeClient, user: string): Promise<Verdict> {
   const { minor, gitVersion } = await client.request<{ minor: string; gitVersion: string }>({
     method: 'GET',

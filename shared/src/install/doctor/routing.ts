@@ -6,7 +6,7 @@ import { hasCode } from '../../kube/errors.ts';
 import type { Raw } from '../../kube/object.ts';
 import { podsMatching } from '../../kube/pods.ts';
 import { TYPES } from '../../kube/resources.ts';
-import { messageOf } from '../../model/errors.ts';
+import { InputError, messageOf } from '../../model/errors.ts';
 import { locate } from '../../rollout/endpoints/locate.ts';
 import { probeHttp } from '../../rollout/endpoints/probes.ts';
 import { addressesOf } from '../../routing/address.ts';
@@ -16,7 +16,8 @@ import { daysLeft, faultOf, parseCertificate } from '../../routing/pem.ts';
 import { holdingsOf, serviceRef, type SharedService } from '../../routing/ports/shared-service.ts';
 import { isOurs } from '../../routing/ports/store.ts';
 import { portDriverOf, routerOf } from '../../routing/routers/index.ts';
-import { type Finding, ok, problem, type Verdict } from './finding.ts';
+import { detectRouter } from '../routing/resolve.ts';
+import { type Finding, ok, problem, type Verdict, warning } from './finding.ts';
 
 interface Solver {
   http01?: Record<string, { serviceType?: string }>;
@@ -29,7 +30,7 @@ const RENEW_WITHIN_DAYS = 7;
 
 /** The findings of `doctor` on routing. It only reads. */
 export async function checkRouting(cluster: Cluster, { exposure }: Pick<Settings, 'exposure'>): Promise<Finding[]> {
-  const examinations: Record<string, Examination> = { router, definitions, dns, tls, ports };
+  const examinations: Record<string, Examination> = { router, dialect, definitions, dns, tls, ports };
   const findings = Object.entries(examinations).map(async ([check, examine]) => {
     const verdict = await examine(cluster, exposure).catch((error: unknown) =>
       hasCode(error, 403)
@@ -44,11 +45,12 @@ export async function checkRouting(cluster: Cluster, { exposure }: Pick<Settings
 async function router({ client }: Cluster, exposure: ExposureSettings): Promise<Verdict> {
   const { routerService } = exposure;
   const ref = routerOf(exposure).entrance(exposure);
-  if (!ref)
-    return problem(
-      'The installation has no ingress class.',
-      `Install an ingress or Gateway API controller. ${REINSTALL}`,
-    );
+  const { className } = exposure.router;
+  if (!ref) {
+    return className
+      ? ok(`Routes are of the class ${className}.`)
+      : problem('The installation has no ingress class.', `Install an ingress or Gateway API controller. ${REINSTALL}`);
+  }
   const title = `The ${ref.kind} ${ref.name}`;
   const found = await client.get(ref);
   if (!found) return problem(`${title} is gone.`, REINSTALL);
@@ -72,6 +74,19 @@ async function router({ client }: Cluster, exposure: ExposureSettings): Promise<
     );
   }
   return ok(`${title} takes the routes.`);
+}
+
+/** An installation may be older than Slipway's knowledge of its controller. */
+async function dialect(cluster: Cluster, exposure: ExposureSettings): Promise<Verdict | undefined> {
+  // What keeps a router from being chosen at all is for the other checks to report.
+  const found = await detectRouter(cluster, exposure).catch((error: unknown) => {
+    if (!(error instanceof InputError || hasCode(error, 403))) throw error;
+  });
+  if (!found || found.dialect === exposure.router.dialect) return undefined;
+  return warning(
+    `The router is ${found.dialect}, and routes are written for "${exposure.router.dialect}", without what it needs.`,
+    REINSTALL,
+  );
 }
 
 async function definitions({ client }: Cluster, { served }: ExposureSettings): Promise<Verdict | undefined> {

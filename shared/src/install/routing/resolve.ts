@@ -84,6 +84,14 @@ export async function resolveExposure(
   return { exposure, objects, notes };
 }
 
+/** The router that `install` would choose now, with no flags. */
+export async function detectRouter(
+  { client, systemNamespace }: Cluster,
+  { domain, tls, router }: ExposureSettings,
+): Promise<RouterSettings> {
+  return chooseRouter({ facts: await readFacts(client), flags: {}, domain, tls, systemNamespace }, router);
+}
+
 async function readFacts(client: KubeClient): Promise<RoutingFacts> {
   const [served, services] = await Promise.all([
     findServedVersions(client),

@@ -1,13 +1,30 @@
 import type { ExposureSettings, L4Settings } from '../../config/exposure-settings.ts';
 import { ConflictError } from '../../model/errors.ts';
 import type { PortDriver, Router } from '../router.ts';
+import { awsLoadBalancer } from './aws-load-balancer/index.ts';
+import { cilium } from './cilium/index.ts';
+import { envoyGateway } from './envoy-gateway/index.ts';
 import { gateway } from './gateway/index.ts';
+import { gke } from './gke/index.ts';
 import { ingressNginx } from './ingress-nginx/index.ts';
 import { ingress } from './ingress/index.ts';
+import { istio } from './istio/index.ts';
+import { openshift } from './openshift/index.ts';
 import { traefik } from './traefik/index.ts';
 
-/** `install` takes the first that fits, so the two that fit any controller come last. */
-export const ROUTERS: Router[] = [...traefik, ingressNginx, ingress, gateway];
+/** `install` takes the first that fits. So GKE's ingress, which has no IngressClass, comes first, and the two that fit any controller last. */
+export const ROUTERS: Router[] = [
+  ...gke,
+  ...traefik,
+  ingressNginx,
+  awsLoadBalancer,
+  openshift,
+  envoyGateway,
+  istio,
+  cilium,
+  ingress,
+  gateway,
+];
 
 /** For a cluster that shows no sign of any router. */
 export const DEFAULT_ROUTER = ingress;

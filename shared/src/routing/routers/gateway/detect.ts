@@ -1,4 +1,4 @@
-import type { ExposureSettings } from '../../../config/exposure-settings.ts';
+import { type ExposureSettings, hasHostCertificates } from '../../../config/exposure-settings.ts';
 import { LABEL, MANAGER } from '../../../kube/labels.ts';
 import type { KubeObject } from '../../../kube/object.ts';
 import { InputError } from '../../../model/errors.ts';
@@ -28,6 +28,8 @@ export interface GatewayController {
   listenerPort?(facts: RoutingFacts, className: string, protocol: Protocol): number;
   /** Whether all of its Gateways share one load balancer. */
   mergesGateways?: boolean;
+  /** Whether it makes a LoadBalancer Service in each Gateway's own namespace, which a preview's quota forbids. */
+  putsServiceBesideGateway?: boolean;
 }
 
 export const GATEWAY_FLAGS = { gateway: namespacedNameFlag, gatewayClass: nameFlag };
@@ -48,6 +50,11 @@ export function detectGateway(request: DetectionRequest, controller: GatewayCont
   const { className } = chosen;
   const found = classesIn(facts).find(({ metadata }) => metadata.name === className);
   if (!controller.matches(found?.spec.controllerName)) return undefined;
+  if (controller.putsServiceBesideGateway && hasHostCertificates(request)) {
+    throw new InputError(
+      `A certificate per host needs a Gateway in each preview, for which ${controller.dialect} would make a LoadBalancer Service there, and previews may have none. Use a wildcard certificate: --tls wildcard, or --tls-cert and --tls-key.`,
+    );
+  }
   const listener = (protocol: Protocol, usualPort: number): GatewaySettings['http'] => ({
     name: protocol.toLowerCase(),
     port: controller.listenerPort?.(facts, className, protocol) ?? usualPort,

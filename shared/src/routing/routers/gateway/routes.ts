@@ -9,6 +9,8 @@ import { gatewaySettingsOf, typeOf } from './kinds.ts';
 export interface GatewayDialect {
   /** Whether a GRPCRoute would mean what the route does. Default: yes. */
   takesGrpcRoute?(route: Route): boolean;
+  /** Further fields for every rule of an HTTPRoute. */
+  rule?: object;
   /** What stands in for the standard's CORS filter. */
   cors?(route: Route, exposure: ExposureSettings): CorsFilter;
 }
@@ -37,6 +39,7 @@ function httpRoute(host: RoutedHost, route: Route, dialect: GatewayDialect, expo
   const rule = {
     matches: route.matches.map(({ path, exact }) => ({ path: { type: exact ? 'Exact' : 'PathPrefix', value: path } })),
     ...(cors && { filters: [cors.filter] }),
+    ...dialect.rule,
   };
   return [...(cors?.objects ?? []), routeTo('HTTPRoute', host, route, rule, exposure)];
 }

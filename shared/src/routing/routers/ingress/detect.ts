@@ -15,18 +15,21 @@ export interface IngressController {
   dialect: string;
   /** Whether it is the one that an IngressClass names in `spec.controller`. */
   matches(controller: string | undefined): boolean;
+  /** Whether the standard alone fails on it, so that a stored plain dialect is no choice to keep. */
+  replacesPlain?: boolean;
 }
 
 /** The operator's dialect wins over the one stored for the same class, and that over the class's controller. */
 export function detectIngress(
   { facts, flags, previous }: DetectionRequest,
-  { dialect, matches }: IngressController,
+  { dialect, matches, replacesPlain }: IngressController,
 ): RouterSettings | undefined {
   const { ingressClass, ingressDialect } = parseFlags(INGRESS_FLAGS, flags);
   const classes = (facts.objects.IngressClass ?? []) as IngressClass[];
   const className = chooseClass(classes, ingressClass ?? previous?.className);
   const controller = classes.find(({ metadata }) => metadata.name === className)?.spec?.controller;
-  const wanted = ingressDialect ?? (className && className === previous?.className ? previous.dialect : undefined);
+  const stored = className && className === previous?.className ? previous.dialect : undefined;
+  const wanted = ingressDialect ?? (replacesPlain && stored === PLAIN_DIALECT ? undefined : stored);
   const isMine = wanted ? wanted === dialect : matches(controller);
   return isMine ? { kind: 'ingress', className, dialect } : undefined;
 }

@@ -1,5 +1,8 @@
 import type { ExposureSettings } from '../../../config/exposure-settings.ts';
+import type { CoreV1Event } from '@kubernetes/client-node';
+import type { Raw } from '../../../kube/object.ts';
 import type { Validation } from '../../../kube/admission.ts';
+import { timeOf } from '../../../kube/pods.ts';
 import { TYPES } from '../../../kube/resources.ts';
 import { findAddressBearer } from '../../address.ts';
 import type { Router, RoutingKind } from '../../router.ts';
@@ -26,6 +29,9 @@ export function ingressRouter(controller: IngressController, dialect: IngressDia
         ? `Routes go through the ingress class ${router.className} (dialect: ${controller.dialect}).`
         : 'The cluster lists no ingress class. URLs will answer only if a controller takes Ingresses without one.',
     ],
+    lacks: () => ({
+      cors: "can't be expressed to this cluster's ingress controller. Let the engine send the headers.",
+    }),
     routes: (hosts, context) => [
       ...(dialect.objects?.(hosts, context) ?? []),
       ...hosts.flatMap((host) => ingressesOf(host, dialect, context)),
@@ -51,10 +57,20 @@ export const ingress: Router = {
       ? [`Make ${systemNamespace}/${exposure.tls.secret} the controller's default certificate.`]
       : []),
   ],
-  lacks: () => ({ cors: "can't be expressed to this cluster's ingress controller. Let the engine send the headers." }),
   // Most controllers have the word "ingress" in their keys.
   annotationKeys: { steering: 'ingress|haproxy|konghq|projectcontour' },
 };
+
+/** An Ingress has no conditions, so a controller that turns one down says why in an event, with one of these reasons. */
+export function lastWarningOf(reasons: string[]): Router['whyRefused'] {
+  return async (client, _exposure, namespace) => {
+    const fieldSelector = 'involvedObject.kind=Ingress';
+    const { items } = await client.list<Raw<CoreV1Event>>({ ...TYPES.event, namespace, fieldSelector });
+    // A later event of any other reason means that the controller got past it.
+    const last = items.sort((a, b) => timeOf(a.lastTimestamp) - timeOf(b.lastTimestamp)).at(-1);
+    return last?.type === 'Warning' && reasons.includes(last.reason ?? '') ? last.message : undefined;
+  };
+}
 
 function validations(exposure: ExposureSettings): Validation[] {
   return [

@@ -12,6 +12,8 @@ export interface IngressDialect {
   annotations?(route: Route, match: PathMatch, context: RouteContext): Record<string, string>;
   /** Paths that together mean the match. Default: itself. */
   paths?(match: PathMatch): PathMatch[];
+  /** Whether an Ingress has a `tls` section. Default: wherever the installation has TLS. */
+  listsTlsHosts?(exposure: ExposureSettings): boolean;
   objects?(hosts: RoutedHost[], context: RouteContext): KubeObject[];
 }
 
@@ -22,7 +24,8 @@ export interface IngressDialect {
 export function ingressesOf(host: RoutedHost, dialect: IngressDialect, context: RouteContext): KubeObject[] {
   const { exposure } = context;
   const { hostname, certificate } = host;
-  const tls = exposure.tls.mode === 'none' ? undefined : [{ hosts: [hostname], secretName: certificate?.secret }];
+  const hasTls = dialect.listsTlsHosts?.(exposure) ?? exposure.tls.mode !== 'none';
+  const tls = hasTls ? [{ hosts: [hostname], secretName: certificate?.secret }] : undefined;
   return host.routes
     .flatMap((route) => route.matches.map((match) => ({ route, match })))
     .map(({ route, match }, index) =>
