@@ -21,3 +21,10 @@ export async function kubectlJson<T>(...args: string[]): Promise<T> {
 export async function kubectlApply(...objects: object[]): Promise<void> {
   await run(['apply', '--server-side', '-f', '-'], JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects }));
 }
+
+/** Creates the object, and returns it as the API server answered. */
+export async function kubectlCreate<T>(object: object, ...flags: string[]): Promise<T> {
+  return JSON.parse(
+    (await run(['create', '--validate=false', '-o', 'json', '-f', '-', ...flags], JSON.stringify(object))).stdout,
+  ) as T;
+}
