@@ -73,11 +73,13 @@ test.concurrent(
     const before = await password();
     expect(before).toMatch(/^\w{24}$/);
 
+    const seedJob = () => kubectl('get', 'job', 'harbour-seed', '-n', namespace, '-o', 'jsonpath={.metadata.uid}');
+    const seeded = await seedJob();
     await addBoat(namespace, 'harbour-db-0');
     const second = await up('--var', 'greeting=Updated');
     await pageWith(endpoints.web.url, /Updated.*Curlew.*Skua/s);
     expect(await password()).toBe(before);
-    expect(await kubectl('get', 'jobs', '-n', namespace, '-o', 'name')).toBe('');
+    expect(await seedJob()).toBe(seeded);
     const { stdout, stderr } = await run('plan');
     expect(stdout).toContain('harbour-db');
     for (const form of [before, btoa(before)])

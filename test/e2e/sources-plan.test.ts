@@ -130,7 +130,7 @@ describe('Helm', () => {
       expect(find(result.objects, 'Pod', 'app').spec.containers[0].env).toEqual([
         { name: 'KEY', valueFrom: { secretKeyRef: { name: 'app-pod-env', key: 'app.KEY' } } },
       ]);
-      expect(calls).toHaveLength(2);
+      expect(calls).toHaveLength(1);
       expect(JSON.stringify([result, calls])).not.toContain('spring-tide');
       await expect(planOf(source, chart('{{ fail .Values.key }}'), request)).rejects.toThrow(
         /helm failed: .*all\.yaml.*\*\*\*$/,

@@ -16,12 +16,12 @@ export async function render(cluster: Cluster, inputs: DeployInputs): Promise<Pl
 
   const resolver = new ReferenceResolver(spec, secrets, endpoints);
   const sources = await inputs
-    .renderSources({ ...facts, valueOf: resolver.resolve }, { kept: state.kept, objects: state.good?.objects })
+    .renderSources({ ...facts, valueOf: resolver.resolve }, state)
     .finally(() => cluster.masker.add(resolver.used.masks));
   cluster.masker.add(sources.secrets.masks);
   const { chains, objects } = await loadChains(spec.chains, sources.objects, spec.checkout, spec.where);
 
-  const rendered = { objects, chains, notes: sources.notes, secrets: mergeSecrets(resolver.used, sources.secrets) };
+  const rendered = { ...sources, objects, chains, secrets: mergeSecrets(resolver.used, sources.secrets) };
   const previous = { good: state.good, failed: state.failed };
   return {
     ...facts,

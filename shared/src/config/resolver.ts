@@ -1,5 +1,6 @@
 import type { Endpoint } from '../model/environment.ts';
 import { InputError } from '../model/errors.ts';
+import type { ChartSecrets } from './chart-secrets.ts';
 import { suggest } from './problems.ts';
 import { sign } from './sign.ts';
 import type { Spec } from './spec.ts';
@@ -20,6 +21,8 @@ export interface UsedSecrets {
   kept: Record<string, string>;
   /** Every value that must never be shown. */
   masks: string[];
+  /** The charts' random values, by release. They are kept for the environment's life too. */
+  charts?: Record<string, ChartSecrets>;
 }
 
 /** Gives the values of a config's references, and notes which secrets were asked for. */
@@ -59,7 +62,9 @@ export class ReferenceResolver {
 }
 
 export function mergeSecrets(...parts: UsedSecrets[]): UsedSecrets {
+  const charts = parts.flatMap((part) => Object.entries(part.charts ?? {}));
   return {
+    ...(charts.length > 0 && { charts: Object.fromEntries(charts) }),
     kept: Object.fromEntries(parts.flatMap(({ kept }) => Object.entries(kept))),
     masks: [...new Set(parts.flatMap(({ masks }) => masks))],
   };

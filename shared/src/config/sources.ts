@@ -38,6 +38,9 @@ const source = z
     skip: oneOrMany(text)
       .optional()
       .describe('What to leave out: Compose services, or objects as `Kind` or `Kind/name`.'),
+    allowAddresses: oneOrMany(z.string().regex(/^[-\w$*(){}]+\.[-.a-z0-9]+$/, { error: 'must be SERVICE.NAMESPACE' }))
+      .optional()
+      .describe('Services in other namespaces that manifests, overlays and charts may name, as `SERVICE.NAMESPACE`.'),
     manifests: oneOrMany(path).optional().describe('Files or folders of Kubernetes objects, in YAML or JSON.'),
     kustomize: path.optional().describe('A folder with a kustomization.'),
     helm: z

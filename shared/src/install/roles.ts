@@ -4,7 +4,7 @@ import { MANAGE, READ, rule, WRITE } from '../kube/rbac.ts';
 import type { ServedKind } from '../kube/discovery.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
-import { WRITABLE } from '../plan/rights.ts';
+import { WRITABLE } from '../kube/rbac.ts';
 import type { Settings } from '../config/settings.ts';
 import { SETTINGS_NAME } from '../state/settings.ts';
 import { leaseRef } from '../state/lease.ts';

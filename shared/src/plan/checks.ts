@@ -7,7 +7,7 @@ import { isType, TYPES } from '../kube/resources.ts';
 import { isWorkload } from '../kube/workloads.ts';
 import { InputError } from '../model/errors.ts';
 import type { Pass } from './draft.ts';
-import { unsafeRight } from './rights.ts';
+import { unsafeRight } from '../kube/rbac.ts';
 
 const RESERVED_KEYS = Object.values(RESERVED).map(keyOf);
 

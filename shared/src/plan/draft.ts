@@ -9,6 +9,7 @@ import type { ChainSummary, Endpoint, Environment } from '../model/environment.t
 import type { Claims } from '../routing/ports.ts';
 import type { KeptData, ResetScope } from './data/history.ts';
 import type { WatchedFiles } from './data/reset-on.ts';
+import type { Release } from '../sources/helm/release.ts';
 
 /** One version of an environment: all that is needed to put it in place, now or in a rollback. */
 export interface Revision {
@@ -19,6 +20,8 @@ export interface Revision {
   resetOn?: WatchedFiles;
   claims: Claims;
   summary: Pick<Environment, 'commit' | 'endpoints' | 'engines' | 'chains' | 'requests'>;
+  /** The charts' releases by name, from which the next deploy upgrades. */
+  releases?: Record<string, Release>;
 }
 
 /** What the steps that read files and run programs gave. */
@@ -28,6 +31,7 @@ export interface Rendered {
   chains: Chain[];
   notes: string[];
   secrets: UsedSecrets;
+  releases?: Record<string, Release>;
 }
 
 /** Everything that a plan is made from. */

@@ -79,6 +79,7 @@ export function planRevision(input: PlanInput): Plan {
     resetOn,
     claims,
     summary: { commit, endpoints, engines, chains: draft.chains, requests: { cpu, memory } },
+    ...(rendered.releases && { releases: rendered.releases }),
   };
   const declared = { kept: {}, masks: secretsOfRepository(spec, rendered.objects, objects) };
   return {

@@ -5,45 +5,6 @@ import { TYPES } from '../kube/resources.ts';
 import type { Engine } from '../config/engine.ts';
 import type { PlanContext } from '../config/context.ts';
 
-const READS = ['get', 'list', 'watch'];
-
-/**
- * What an engine may write in its own namespace. With more it could relabel the Namespace, drop the quota or the
- * NetworkPolicy, publish a host or an outside address, or hand itself further rights.
- */
-export const WRITABLE: Record<string, string[]> = {
-  '': [
-    'pods',
-    'pods/exec',
-    'pods/attach',
-    'pods/log',
-    'pods/portforward',
-    'pods/eviction',
-    'configmaps',
-    'secrets',
-    'events',
-    'persistentvolumeclaims',
-  ],
-  apps: ['deployments', 'deployments/scale', 'statefulsets', 'statefulsets/scale', 'replicasets'],
-  batch: ['jobs', 'cronjobs'],
-  'coordination.k8s.io': ['leases'],
-  'events.k8s.io': ['events'],
-};
-
-/** The first right among a Role's rules that could lift the namespace's guards. */
-export function unsafeRight(rules: V1PolicyRule[]): string | undefined {
-  for (const { apiGroups = [], resources = [], verbs = [] } of rules) {
-    const verb = verbs.find((each) => !READS.includes(each));
-    // Rules often cross several groups with several resources, and most of those pairs don't exist.
-    const isSafe = (resource: string): boolean =>
-      apiGroups.every((group) => group === 'extensions' || Object.hasOwn(WRITABLE, group)) &&
-      Object.values(WRITABLE).flat().includes(resource);
-    const resource = verb && resources.find((each) => !isSafe(each));
-    if (resource) return `"${verb}" on "${resource}"`;
-  }
-  return undefined;
-}
-
 /** The engine's ServiceAccount, and the roles that it asks for. */
 export function planRights(
   name: string,

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { UsedSecrets } from '../config/resolver.ts';
+import { mergeSecrets, type UsedSecrets } from '../config/resolver.ts';
 import { keyOf, type ObjectType } from '../kube/object.ts';
 import { githubHostOf } from '../model/github-host.ts';
 import { deriveStatus, isServing, type LifecycleEvent, transition } from '../model/status.ts';
@@ -108,7 +108,7 @@ export function decideDeploy(
         // A reset replaces them, but only in the write that commits it to deleting the data.
         ...(revision.resetOn && { migrations: { ...revision.resetOn.files, ...state.migrations } }),
         // The commit may be new although its objects are not.
-        ...(isNoOp && { good: { ...state.good!, summary, resetOn: revision.resetOn } }),
+        ...(isNoOp && { good: { ...state.good!, summary, resetOn: revision.resetOn, releases: revision.releases } }),
       },
     },
     hasNewTypes: allTypes.length > record.types.length,
@@ -127,11 +127,11 @@ export function decideDeploy(
 
 /** Old values stay masked, since the logs of an earlier revision may hold them. */
 function rememberSecrets(stored: UsedSecrets, used: UsedSecrets): UsedSecrets {
-  const kept = { ...stored.kept, ...used.kept };
-  const inUse = new Set([...used.masks, ...Object.values(kept)]);
+  const merged = mergeSecrets(stored, used);
+  const inUse = new Set([...used.masks, ...Object.values(merged.kept)]);
   const all = [...new Set([...stored.masks, ...inUse])];
   const recent = new Set(all.slice(-MAX_MASKS));
-  return { kept, masks: all.filter((value) => recent.has(value) || inUse.has(value)) };
+  return { ...merged, masks: all.filter((value) => recent.has(value) || inUse.has(value)) };
 }
 
 function diffRevisions(last: Revision | undefined, next: Revision): Changes & { unchanged: string[] } {

@@ -6,7 +6,7 @@ import { isMapping, readDocuments } from './documents.ts';
 import { KUSTOMIZATIONS, parseObjects } from './manifests.ts';
 import { Workspace } from './workspace.ts';
 import { checkRemote } from './remotes.ts';
-import type { Rendering } from './rendering.ts';
+import type { SourceContext } from './rendering.ts';
 import { resolvePath } from '../config/checkout.ts';
 
 const MAX_FOLDERS = 200;
@@ -27,9 +27,9 @@ const ROLES: [RegExp, Role][] = [
   [/^((configmap|secret)generator\.)?files$/, 'keyed file'],
 ];
 
-export function renderKustomization(folder: string, rendering: Rendering): Promise<PlannedObject[]> {
-  return Workspace.use(rendering, async (workspace) => {
-    const top = await new Copier(workspace, rendering).folder(folder, rendering.from, true);
+export function renderKustomization(folder: string, context: SourceContext): Promise<PlannedObject[]> {
+  return Workspace.use(context, async (workspace) => {
+    const top = await new Copier(workspace, context).folder(folder, context.from, true);
     const output = await workspace.run('kustomize', ['build', path.join(workspace.root, 'repository', top)]);
     return parseObjects(output, top).map(({ object }) => {
       const { [ORIGIN]: noted = '', ...annotations } = object.metadata.annotations ?? {};
@@ -47,19 +47,19 @@ export function renderKustomization(folder: string, rendering: Rendering): Promi
  */
 class Copier {
   readonly #workspace: Workspace;
-  readonly #rendering: Rendering;
+  readonly #context: SourceContext;
   readonly #folders = new Set<string>();
   readonly #isConfig = new Map<string, boolean>();
   readonly #budget = { weight: 0 };
 
-  constructor(workspace: Workspace, rendering: Rendering) {
+  constructor(workspace: Workspace, context: SourceContext) {
     this.#workspace = workspace;
-    this.#rendering = rendering;
+    this.#context = context;
   }
 
   /** Returns the folder's real path in the checkout. */
   async folder(named: string, from: SourcePosition, isTop = false): Promise<string> {
-    const { checkout } = this.#rendering.spec;
+    const { checkout } = this.#context.spec;
     const { isFolder } = await checkout.entry(named, from);
     const real = path.relative(
       checkout.root,
@@ -92,6 +92,7 @@ class Copier {
       throw new InputError({ ...from, message: `${file} is used both as Kustomize's own config and as content.` });
     }
     this.#isConfig.set(file, isConfig);
+    this.#workspace.count(content.length);
     await this.#workspace.write(path.join('repository', file), content);
   }
 
@@ -132,7 +133,7 @@ class Copier {
     const {
       spec: { checkout },
       request: { allowedRemotes },
-    } = this.#rendering;
+    } = this.#context;
     const asJson = async (text: string, file: string): Promise<string> =>
       (await this.#configs(text, file, folder)).map((config) => JSON.stringify(config)).join('\n---\n');
     const isInline = !REMOTE.test(entry) && /^\s*\{|:\s/.test(entry);

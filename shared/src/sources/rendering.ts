@@ -1,23 +1,38 @@
 import type { SourcePosition } from '../model/errors.ts';
 import type { KubeClient } from '../kube/client.ts';
+import type { ChartSecrets } from '../config/chart-secrets.ts';
 import type { PlanContext, PlannedObject } from '../config/context.ts';
 import type { Spec, SpecRequest } from '../config/spec.ts';
+import type { Release } from './helm/release.ts';
 
-/** What a source has to hand while it gives its objects. */
-export interface Rendering {
-  spec: Spec;
-  request: SpecRequest;
-  context: PlanContext;
-  /** What earlier deploys kept, and the objects of the last good revision if there is one. */
-  previous: { kept: Record<string, string>; objects?: PlannedObject[] };
-  client: KubeClient;
-  /** Helm's flags for what the cluster serves. */
-  capabilities: Promise<string[]>;
+/** What reading a source's files needs. No cluster is among it. */
+export interface SourceContext {
+  spec: Pick<Spec, 'checkout' | 'folder' | 'registries'>;
+  request: Pick<SpecRequest, 'run' | 'allowedRemotes'>;
   /** Where the config names the source. */
   from: SourcePosition;
-  /** Secret values that went into the objects. A source adds to it. */
-  secrets: Set<string>;
-  /** Values to keep for the environment's life, by name. A source adds to it. */
+  signal?: AbortSignal;
+  /** The value of a reference such as `secrets.KEY`. */
+  valueOf(reference: string): string;
+}
+
+/** What rendering a source for an environment needs. */
+export interface Rendering extends SourceContext {
+  spec: Spec;
+  context: PlanContext;
+  previous: EarlierDeploys;
+  client: KubeClient;
+}
+
+/** What the environment's stored state says. */
+export interface EarlierDeploys {
   kept: Record<string, string>;
-  note(message: string): void;
+  charts?: Record<string, ChartSecrets>;
+  good?: EarlierRevision;
+  failed?: EarlierRevision;
+}
+
+interface EarlierRevision {
+  objects: PlannedObject[];
+  releases?: Record<string, Release>;
 }

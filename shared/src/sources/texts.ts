@@ -11,7 +11,8 @@ export function replaceTexts(object: KubeObject, replace: (text: string, path: s
       const path = `${at}/${step}`;
       if (child && typeof child === 'object') visit(child, path);
       if (typeof child !== 'string') continue;
-      const bytes = at === '/data' && isType(object, TYPES.secret) ? Buffer.from(child, 'base64') : undefined;
+      const isBase64 = at === '/binaryData' || (at === '/data' && isType(object, TYPES.secret));
+      const bytes = isBase64 ? Buffer.from(child, 'base64') : undefined;
       const isEncoded = bytes !== undefined && isUtf8(bytes);
       const before = isEncoded ? bytes.toString() : child;
       const after = replace(before, path);
@@ -20,4 +21,14 @@ export function replaceTexts(object: KubeObject, replace: (text: string, path: s
     }
   };
   visit(object, '');
+}
+
+/** Every text in an object, as `replaceTexts` sees them. */
+export function textsOf(object: KubeObject): { path: string; text: string }[] {
+  const texts: { path: string; text: string }[] = [];
+  replaceTexts(object, (text, path) => {
+    texts.push({ path, text });
+    return text;
+  });
+  return texts;
 }

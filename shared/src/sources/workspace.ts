@@ -4,10 +4,10 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { InputError, SlipwayError } from '../model/errors.ts';
 import type { RunProgram } from '../config/spec.ts';
-import type { Rendering } from './rendering.ts';
+import type { SourceContext } from './rendering.ts';
 
-const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
-const MAX_COPIED_BYTES = 64 * 1024 * 1024;
+export const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
+const MAX_SOURCE_BYTES = 64 * 1024 * 1024;
 const MAX_SECONDS = 120;
 
 const ALWAYS_PASSED = /^(PATH|SystemRoot|SSL_CERT_(FILE|DIR)|(HTTPS?|NO|ALL)_PROXY)$/i;
@@ -28,37 +28,42 @@ const runAsChild: RunProgram = (program, args, { cwd, env, input, signal }) =>
 /** A private folder that holds checked copies of what a program may read. The program never sees the checkout. */
 export class Workspace {
   readonly root: string;
-  readonly #rendering: Rendering;
+  readonly #context: SourceContext;
   #bytes = 0;
 
-  private constructor(root: string, rendering: Rendering) {
+  private constructor(root: string, context: SourceContext) {
     this.root = root;
-    this.#rendering = rendering;
+    this.#context = context;
   }
 
-  static async use<T>(rendering: Rendering, work: (workspace: Workspace) => Promise<T>): Promise<T> {
+  static async use<T>(context: SourceContext, work: (workspace: Workspace) => Promise<T>): Promise<T> {
     const root = await mkdtemp(path.join(tmpdir(), 'slipway-'));
     try {
-      return await work(new Workspace(root, rendering));
+      return await work(new Workspace(root, context));
     } finally {
       await rm(root, { recursive: true, force: true, maxRetries: 3 });
     }
   }
 
-  async folder(folder: string): Promise<void> {
-    await mkdir(path.join(this.root, folder), { recursive: true });
+  /** Returns the absolute path of an empty folder. */
+  newFolder(): Promise<string> {
+    return mkdtemp(path.join(this.root, 'folder-'));
+  }
+
+  /** Counts bytes of the source's files against the limit. */
+  count(bytes: number): void {
+    this.#bytes += bytes;
+    if (this.#bytes > MAX_SOURCE_BYTES)
+      throw new InputError({
+        ...this.#context.from,
+        message: "This source's files are larger than the limit of 64 MiB.",
+      });
   }
 
   /** Returns the absolute path. */
   async write(file: string, content: string | Uint8Array): Promise<string> {
-    this.#bytes += content.length;
-    if (this.#bytes > MAX_COPIED_BYTES)
-      throw new InputError({
-        ...this.#rendering.from,
-        message: "This source's files are larger than the limit of 64 MiB.",
-      });
     const absolute = path.join(this.root, file);
-    await this.folder(path.dirname(file));
+    await mkdir(path.dirname(absolute), { recursive: true });
     await writeFile(absolute, content);
     return absolute;
   }
@@ -67,9 +72,9 @@ export class Workspace {
   async run(program: 'helm' | 'kustomize', args: string[]): Promise<string> {
     const {
       request: { run = runAsChild, allowedRemotes },
-      client,
+      signal: outer,
       from,
-    } = this.#rendering;
+    } = this.#context;
     const passed = Object.entries(process.env).filter(
       ([name]) => ALWAYS_PASSED.test(name) || (!allowedRemotes && PASSED_ON_A_RUNNER.test(name)),
     );
@@ -79,17 +84,18 @@ export class Workspace {
       ...Object.fromEntries(passed),
       TMPDIR: this.root,
       KUBECONFIG: nowhere,
+      KUBECACHEDIR: path.join(this.root, 'cache'),
       HELM_PLUGINS: nowhere,
       GIT_TERMINAL_PROMPT: '0',
     };
     const limit = AbortSignal.timeout(MAX_SECONDS * 1000);
-    const { signal } = client.under(limit);
+    const signal = outer ? AbortSignal.any([outer, limit]) : limit;
     const tooLarge = (): InputError =>
       new InputError({ ...from, message: `${program} printed more than the limit of 16 MiB.` });
 
     const { exitCode, stdout, stderr } = await run(program, args, { cwd: this.root, env, signal }).catch(
       (error: NodeJS.ErrnoException) => {
-        client.signal?.throwIfAborted();
+        outer?.throwIfAborted();
         if (limit.aborted)
           throw new InputError({
             ...from,

@@ -9,6 +9,7 @@ import { TYPES } from '../kube/resources.ts';
 import { FORMAT, LABEL } from '../kube/labels.ts';
 import type { Revision } from '../plan/draft.ts';
 import type { Migrations } from '../config/migrations.ts';
+import type { ChartSecrets } from '../config/chart-secrets.ts';
 import type { Settings } from '../config/settings.ts';
 import { sign } from '../config/sign.ts';
 import { checkFormat } from './format.ts';
@@ -20,6 +21,8 @@ const MAX_BYTES = 1_000_000;
 export interface StoredState {
   /** Generated secrets by name. They outlive their use, as the volume that was set up with one does. */
   kept: Record<string, string>;
+  /** The charts' random values, by release. */
+  charts?: Record<string, ChartSecrets>;
   /** Every secret value that its pods may have printed. */
   masks: string[];
   good?: Revision;

@@ -21,7 +21,11 @@ const pod = (spec: object, container = {}) =>
 async function adapt(objects: object[], allowed = {}) {
   const settings = { clusterKinds: [], customKinds: [], ...allowed };
   const steps = objects.map((one) => ({ object: one as never, origin: { file: 'app.yaml', line: 3 } }));
-  const result = await adaptObjects(steps, new Set(), { target, settings } as never, client as never);
+  const result = await adaptObjects(
+    steps,
+    { target, settings, engines: [], allowed: [], secrets: new Set() } as never,
+    client as never,
+  );
   return { objects: result.objects.map((step) => step.object), notes: result.notes.join('\n') };
 }
 
@@ -45,28 +49,6 @@ test('nothing fixed is left to collide with another preview, and each change is 
   expect(notes).toMatch(
     /namespace prod move.*Ingress a is left out.*HTTPRoute a.*IngressRoute a.*not a LoadBalancer.*192\.0\.2\.7.*port 80 of its node/s,
   );
-});
-
-test("an address of the source's own Service leads to the preview's copy", async () => {
-  const data = {
-    url: 'postgres://u@a.prod:5432/x',
-    host: 'a.prod',
-    full: 'a.prod.svc.cluster.local',
-    other: 'b.prod.svc',
-    site: 'https://a.prod.example.com',
-    file: 'a.prod',
-  };
-  const { objects } = await adapt([
-    object('v1', 'Service', { spec: {} }),
-    object('v1', 'ConfigMap', { data: { ...data } }),
-  ]);
-  const own = `a.${target.namespace}`;
-  expect(objects[1].data).toEqual({
-    ...data,
-    url: `postgres://u@${own}:5432/x`,
-    host: own,
-    full: `${own}.svc.cluster.local`,
-  });
 });
 
 test("a NetworkPolicy can't open the namespace", async () => {

@@ -4,7 +4,7 @@ import { isType, TYPES } from '../../kube/resources.ts';
 import type { PlannedObject } from '../../config/context.ts';
 import { containersOf, templateOf } from '../../kube/workloads.ts';
 import { demandOnNode, SHARED_NODES } from '../pod-security.ts';
-import { type Note, refusal } from './report.ts';
+import type { Note, Report } from './report.ts';
 
 /** What `kubectl get -o yaml` prints beside what was declared. */
 const OF_A_LIVE_OBJECT = [
@@ -35,8 +35,9 @@ function remove(from: object | undefined, keys: string[] | RegExp): string[] {
 }
 
 /** Changes the fields of one object that would collide with another preview's, or reach outside this one. */
-export function adaptFields(step: PlannedObject, note: Note): void {
-  const { object } = step;
+export function adaptFields(planned: PlannedObject, report: Report): void {
+  const { object } = planned;
+  const { note } = report;
   remove(object, ['status']);
   remove(object.metadata, OF_A_LIVE_OBJECT);
   remove(object.metadata.annotations, ['kubectl.kubernetes.io/last-applied-configuration']);
@@ -48,7 +49,7 @@ export function adaptFields(step: PlannedObject, note: Note): void {
   );
   if (reserved.length) note(object, `loses the label ${reserved[0]}, which is Slipway's own`);
 
-  if (template) adaptPod(step, note);
+  if (template) adaptPod(planned, report);
   else if (isType(object, TYPES.service)) adaptService(object, note);
   else if (isType(object, TYPES.networkPolicy)) fitPolicy(object, note);
   else if (isType(object, TYPES.secret)) adaptSecret(object);
@@ -60,13 +61,13 @@ export function adaptFields(step: PlannedObject, note: Note): void {
   }
 }
 
-function adaptPod(step: PlannedObject, note: Note): void {
-  const pod = templateOf(step.object)!.spec;
+function adaptPod(planned: PlannedObject, report: Report): void {
+  const pod = templateOf(planned.object)!.spec;
   const demand = demandOnNode(pod);
-  if (demand) throw refusal(step, `${demand}. ${SHARED_NODES}`);
+  if (demand) report.refuse(planned, `${demand}. ${SHARED_NODES}`);
   for (const container of containersOf(pod)) {
     for (const port of container.ports ?? []) {
-      if (port.hostPort) note(step.object, `does not take port ${port.hostPort} of its node`);
+      if (port.hostPort) report.note(planned.object, `does not take port ${port.hostPort} of its node`);
       remove(port, ['hostPort', 'hostIP']);
     }
     // The later one wins in a container, and server-side apply refuses a list that has both.

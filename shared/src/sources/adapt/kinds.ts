@@ -4,7 +4,9 @@ import { groupOf, type KubeObject, type ObjectType, type Raw } from '../../kube/
 import type { Resource } from '../../kube/resources.ts';
 import type { PlannedObject } from '../../config/context.ts';
 import type { Settings } from '../../config/settings.ts';
-import { refusal } from './report.ts';
+import type { Report } from './report.ts';
+
+export type AllowedKinds = Pick<Settings, 'clusterKinds' | 'customKinds'>;
 
 const BUILT_IN =
   'Pod Service Secret ConfigMap ServiceAccount PersistentVolumeClaim Deployment StatefulSet DaemonSet ReplicaSet Job CronJob Role RoleBinding NetworkPolicy Lease'.split(
@@ -13,28 +15,34 @@ const BUILT_IN =
 
 /** Whether an object lives in a namespace. Refuses a kind that the cluster lacks or the installation doesn't allow. */
 export async function admitKind(
-  step: PlannedObject,
+  planned: PlannedObject,
   client: KubeClient,
-  settings: Pick<Settings, 'clusterKinds' | 'customKinds'>,
+  settings: AllowedKinds,
+  report: Report,
 ): Promise<boolean> {
-  const { kind, apiVersion } = step.object;
-  // Read by Slipway itself, as a chain.
+  const { kind, apiVersion } = planned.object;
+  // Slipway itself reads this kind, as a chain.
   if (kind === 'AppNetConfig') return true;
-  const group = groupOf(step.object);
   const namespaced = (await servedAs({ apiVersion, kind }, client))?.namespaced;
-  if (namespaced === undefined) throw refusal(step, `is of a kind that this cluster does not serve in ${apiVersion}`);
+  const reason = objectionTo(planned.object, namespaced, settings);
+  if (reason) report.refuse(planned, reason);
+  return namespaced ?? true;
+}
 
+function objectionTo(type: ObjectType, isNamespaced: boolean | undefined, settings: AllowedKinds): string | undefined {
+  const { kind, apiVersion } = type;
   const allowing = (flag: string, name: string): string =>
     `which this installation does not allow. An operator can allow it with \`slipway install --${flag} ${name}\``;
-  const clusterKind = kind === 'ClusterRoleBinding' ? 'ClusterRole' : kind;
-  if (!namespaced && !settings.clusterKinds.includes(clusterKind))
-    throw refusal(step, `is cluster-scoped, ${allowing('allow-cluster-kind', clusterKind)}`);
-  const isCustom = group.includes('.') && !group.endsWith('.k8s.io');
-  if (namespaced && isCustom && !settings.customKinds.includes(kind))
-    throw refusal(step, `is of a custom kind, ${allowing('allow-kind', kind)}`);
-  if (namespaced && !isCustom && !BUILT_IN.includes(kind))
-    throw refusal(step, 'is of a kind that a preview may not hold');
-  return namespaced;
+  if (isNamespaced === undefined) return `is of a kind that this cluster does not serve in ${apiVersion}`;
+  if (!isNamespaced) {
+    const clusterKind = kind === 'ClusterRoleBinding' ? 'ClusterRole' : kind;
+    if (settings.clusterKinds.includes(clusterKind)) return undefined;
+    return `is cluster-scoped, ${allowing('allow-cluster-kind', clusterKind)}`;
+  }
+  const group = groupOf(type);
+  if (group.includes('.') && !group.endsWith('.k8s.io'))
+    return settings.customKinds.includes(kind) ? undefined : `is of a custom kind, ${allowing('allow-kind', kind)}`;
+  return BUILT_IN.includes(kind) ? undefined : 'is of a kind that a preview may not hold';
 }
 
 /** Whether an object defines a custom kind that the cluster has already. Helm skips those too. */

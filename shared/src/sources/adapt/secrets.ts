@@ -7,10 +7,10 @@ import type { Note } from './report.ts';
 const MIN_LENGTH = 6;
 
 /** Moves variables that a chart filled with a secret into Secrets, and returns those. It reports what it can't move. */
-export function confineSecrets(steps: PlannedObject[], secrets: Set<string>, note: Note): PlannedObject[] {
+export function confineSecrets(objects: PlannedObject[], secrets: Set<string>, note: Note): PlannedObject[] {
   const values = [...secrets].filter((value) => value.length >= MIN_LENGTH);
   const holdsSecret = (text: string): boolean => values.some((value) => text.includes(value));
-  return steps.flatMap(({ object, origin }) => {
+  return objects.flatMap(({ object, origin }) => {
     if (!values.length || object.kind === 'Secret') return [];
     const name = `${object.metadata.name}-${object.kind.toLowerCase()}-env`;
     const data: Record<string, string> = {};
@@ -35,6 +35,8 @@ export function confineSecrets(steps: PlannedObject[], secrets: Set<string>, not
       }
       return text;
     });
-    return Object.keys(data).length ? [{ object: { ...TYPES.secret, metadata: { name }, data }, origin }] : [];
+    return Object.keys(data).length
+      ? [{ object: { ...TYPES.secret, metadata: { name, namespace: object.metadata.namespace }, data }, origin }]
+      : [];
   });
 }

@@ -1,4 +1,4 @@
-import { readdir } from 'node:fs/promises';
+import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
 import { InputError, type SourcePosition } from '../../model/errors.ts';
@@ -8,8 +8,9 @@ import { text } from '../../config/scalars.ts';
 import { readDocuments } from '../documents.ts';
 import type { Workspace } from '../workspace.ts';
 import { checkRemote } from '../remotes.ts';
-import type { Rendering } from '../rendering.ts';
+import type { SourceContext } from '../rendering.ts';
 import type { HelmSource } from '../../config/sources.ts';
+import { type ChartFiles, unpackChart } from './archive.ts';
 import { resolvePath } from '../../config/checkout.ts';
 
 const MAX_DEPTH = 8;
@@ -20,10 +21,10 @@ const dependency = z.object({ name: chartName, version: text.nullish(), reposito
 const chartFile = z.object({ name: chartName.optional(), dependencies: z.array(dependency).nullish() });
 
 export interface Chart {
-  /** What to give Helm. */
-  location: string;
   name: string;
-  /** Its folder in the checkout, if it has one. */
+  /** With its dependencies, so that rendering it needs no network. */
+  files: ChartFiles;
+  /** Its folder in the checkout, unless it is packaged. */
   folder?: string;
 }
 
@@ -33,38 +34,24 @@ interface Remote {
   version?: string;
 }
 
-/** Puts a chart on the workspace with its dependencies, so that rendering it needs no network. */
-export async function stageChart(source: HelmSource, workspace: Workspace, rendering: Rendering): Promise<Chart> {
-  const {
-    spec: { checkout, folder: base },
-    from,
-  } = rendering;
+export async function loadChart(source: HelmSource, workspace: Workspace, context: SourceContext): Promise<Chart> {
+  const { spec, from } = context;
   if (source.repo ?? source.chart.includes('://')) {
     const name = path.posix.basename(source.chart).replace(/[:@].*|(-v?\d[^/]*)?\.tgz$/, '');
-    await pull(source, 'pulled', workspace, rendering, from);
-    const [archive = ''] = await readdir(path.join(workspace.root, 'pulled'));
-    return { location: path.join(workspace.root, 'pulled', archive), name };
+    const [, archive] = await pull(source, workspace, context, from);
+    return { name, files: await unpackChart(archive, from) };
   }
-  const local = path.posix.isAbsolute(source.chart) ? source.chart : path.posix.join(base, source.chart);
-  if (!(await checkout.entry(local, from)).isFolder) {
-    const name = path.posix.basename(local).replace(/(-v?\d.*)?\.(tgz|tar\.gz)$/, '');
-    return { location: await workspace.write('chart.tgz', await checkout.bytes(local, from)), name };
-  }
-  const name = await copyChart(local, 'chart', workspace, rendering, 0);
-  return { location: path.join(workspace.root, 'chart'), name, folder: local };
+  const local = resolvePath(spec.folder, source.chart);
+  if ((await spec.checkout.entry(local, from)).isFolder) return readFolder(local, workspace, context, 0);
+  const name = path.posix.basename(local).replace(/(-v?\d.*)?\.(tgz|tar\.gz)$/, '');
+  return { name, files: await unpackChart(await spec.checkout.bytes(local, from), from) };
 }
 
-async function copyChart(
-  folder: string,
-  to: string,
-  workspace: Workspace,
-  rendering: Rendering,
-  depth: number,
-): Promise<string> {
+async function readFolder(folder: string, workspace: Workspace, context: SourceContext, depth: number): Promise<Chart> {
   const {
     spec: { checkout },
     from,
-  } = rendering;
+  } = context;
   if (depth > MAX_DEPTH)
     throw new InputError({
       ...from,
@@ -83,25 +70,28 @@ async function copyChart(
   const chart = await read('Chart.yaml');
   if (!chart.name)
     throw new InputError({ ...from, message: `${folder} is not a chart: it has no Chart.yaml with a name.` });
-  const files = (await checkout.walk(folder, from)).map(({ file }) => path.posix.relative(folder, file));
-  for (const file of files)
-    await workspace.write(path.join(to, file), await checkout.bytes(path.posix.join(folder, file), from));
+  const files: ChartFiles = new Map();
+  for (const { file, size } of await checkout.walk(folder, from)) {
+    workspace.count(size);
+    files.set(path.posix.relative(folder, file), await checkout.bytes(file, from));
+  }
+  const ownFiles = [...files.keys()];
 
   const { dependencies, at } = chart.dependencies ? chart : await read('requirements.yaml');
   const { dependencies: locked } = await read(chart.dependencies ? 'Chart.lock' : 'requirements.lock');
   const done = new Set<string>();
   for (const { name, version, repository } of dependencies ?? []) {
-    const isVendored = files.some(
+    const isVendored = ownFiles.some(
       (file) =>
         file.startsWith(`charts/${name}`) &&
         /^(\/Chart\.yaml|-v?\d[^/]*\.tgz)$/.test(file.slice(`charts/${name}`.length)),
     );
     if (isVendored || !repository || done.has(`${name} ${version}`)) continue;
     done.add(`${name} ${version}`);
-    const charts = path.join(to, 'charts');
     if (repository.startsWith('file://')) {
-      const written = repository.slice('file://'.length);
-      await copyChart(resolvePath(folder, written), path.join(charts, name), workspace, rendering, depth + 1);
+      const place = resolvePath(folder, repository.slice('file://'.length));
+      const subchart = await readFolder(place, workspace, context, depth + 1);
+      for (const [file, content] of subchart.files) files.set(`charts/${name}/${file}`, content);
       continue;
     }
     const pins = locked?.filter((one) => one.name === name) ?? [];
@@ -109,32 +99,34 @@ async function copyChart(
     const remote = /^https?:/.test(repository)
       ? { chart: name, repo: repository }
       : { chart: `${repository.replace(/^(@|alias:)|\/$/g, '')}/${name}` };
-    await pull({ ...remote, version: pinned }, charts, workspace, rendering, at);
+    const [file, archive] = await pull({ ...remote, version: pinned }, workspace, context, at);
+    files.set(`charts/${file}`, archive);
   }
-  return chart.name;
+  return { name: chart.name, files, folder };
 }
 
+/** Returns the archive's name and content. */
 async function pull(
   { chart, repo, version }: Remote,
-  to: string,
   workspace: Workspace,
-  rendering: Rendering,
+  context: SourceContext,
   from: SourcePosition,
-): Promise<void> {
+): Promise<[string, Buffer]> {
   const {
     spec: { registries },
     request,
-    context,
-  } = rendering;
+  } = context;
   checkRemote(repo ?? chart, request.allowedRemotes, from);
   if (repo && !chartName.safeParse(chart).success)
     throw new InputError({ ...from, message: `With "repo", "chart" must be a chart's name, not ${chart}.` });
   const host = /^oci:\/\/([^/]+)/.exec(chart)?.[1];
   const login = host && Object.hasOwn(registries, host) ? registries[host]! : undefined;
   const auth =
-    login && Buffer.from(replaceReferences(`${login.username}:${login.password}`, context.valueOf)).toString('base64');
-  // Helm wants the folder to exist.
-  await workspace.folder(to);
+    login &&
+    Buffer.from(replaceReferences(`${login.username}:${login.password}`, (name) => context.valueOf(name))).toString(
+      'base64',
+    );
+  const to = await workspace.newFolder();
   await workspace.run('helm', [
     'pull',
     `--destination=${to}`,
@@ -149,4 +141,6 @@ async function pull(
     '--',
     chart,
   ]);
+  const [file = ''] = await readdir(to);
+  return [file, await readFile(path.join(to, file))];
 }

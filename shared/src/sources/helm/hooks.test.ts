@@ -25,7 +25,8 @@ function order(isFirst: boolean) {
     step('Job', 'farewell', 'pre-delete'),
     step('Secret', 'password', 'pre-install'),
   ];
-  const ordered = orderHooks(steps, { isFirst, run: 'one', note: () => {} });
+  const installed = orderHooks(structuredClone(steps), { run: 'one' }).objects;
+  const ordered = isFirst ? installed : orderHooks(steps, { last: installed, run: 'two' }).objects;
   return ordered.map(({ object, after }) => [`${object.kind} ${object.metadata.name}`, after?.at(-1)]);
 }
 
@@ -39,12 +40,12 @@ test('install hooks run by weight, before and after the workloads', () => {
   ]);
 });
 
-test('an update runs the upgrade hooks, and keeps the Secret that an install hook made', () => {
+test('an update runs the upgrade hooks, and keeps the install hooks for a reset', () => {
   expect(order(false).map(([name]) => name)).toEqual([
     'Job backup',
-    'Secret password',
     'Job prepare',
     'Job migrate',
     'Deployment web',
+    'Job seed',
   ]);
 });

@@ -1,49 +1,46 @@
-import { isSecretReference, replaceReferences } from '../../config/references.ts';
-import { isMapping, readDocuments } from '../documents.ts';
-import type { Workspace } from '../workspace.ts';
-import type { Rendering } from '../rendering.ts';
-import type { HelmSource } from '../../config/sources.ts';
 import { resolvePath } from '../../config/checkout.ts';
+import { replaceReferences } from '../../config/references.ts';
+import type { HelmSource } from '../../config/sources.ts';
+import { isMapping, readDocuments } from '../documents.ts';
+import type { SourceContext } from '../rendering.ts';
 
-/** Helm's flags for `values` and `set`. Every value travels in a file, since any process can read another's arguments. */
-export async function valueFlags(
-  { values, set }: HelmSource,
-  workspace: Workspace,
-  { spec, context, from, secrets }: Rendering,
-): Promise<string[]> {
-  const resolve = (text: string): string =>
-    replaceReferences(text, (name) => {
-      const value = context.valueOf(name);
-      if (isSecretReference(name)) secrets.add(value);
-      return value;
-    });
-  const asJson = (value: unknown): string =>
-    JSON.stringify(value, (_, inner: unknown) => (typeof inner === 'string' ? resolve(inner) : inner));
+export interface ChartValues {
+  flags: string[];
+  /** What the flags name, by relative path. Any process can read another's arguments, so texts travel in files. */
+  files: [string, string][];
+}
 
-  const flags: string[] = [];
-  const stored = (content: string): Promise<string> =>
-    workspace.write(`values/${flags.length}`, content).then(() => `values/${flags.length}`);
+/** Turns a source's `values` and `set` into Helm's flags. */
+export async function readValues({ values, set }: HelmSource, context: SourceContext): Promise<ChartValues> {
+  const { spec, from } = context;
+  const resolve = (text: string): string => replaceReferences(text, (name) => context.valueOf(name));
+  const result: ChartValues = { flags: [], files: [] };
+  const addFile = (flag: string, content: string): void => {
+    const file = `values/${result.files.length}`;
+    result.files.push([file, content]);
+    result.flags.push(`${flag}=${file}`);
+  };
   for (const entry of values) {
-    if (typeof entry !== 'string') {
-      flags.push(`--values=${await stored(asJson(entry))}`);
-      continue;
+    if (typeof entry === 'string') {
+      const file = resolvePath(spec.folder, entry);
+      const text = await spec.checkout.text(file, from);
+      // Read here only for the errors and limits, which then name the repository's file.
+      readDocuments(text, file, 'kubectl');
+      addFile('--values', text);
+    } else {
+      addFile(
+        '--values',
+        JSON.stringify(entry, (_, value: unknown) => (typeof value === 'string' ? resolve(value) : value)),
+      );
     }
-    const file = resolvePath(spec.folder, entry);
-    const text = await spec.checkout.text(file, from);
-    // For its errors and limits, which name the repository's file.
-    readDocuments(text, file, 'kubectl');
-    flags.push(`--values=${await stored(text)}`);
   }
   for (const [key, value] of leavesOf(set)) {
-    // An expression gives text, and a template takes the text "false" for true.
-    const isText = typeof value === 'string' && !/^(true|false)$/.test(value);
-    flags.push(
-      isText
-        ? `--set-file=${key}=${await stored(resolve(value))}`
-        : `--set-json=${key}=${typeof value === 'string' ? value : JSON.stringify(value)}`,
-    );
+    // As with Helm's own --set, the words true and false are booleans.
+    if (value === 'true' || value === 'false') result.flags.push(`--set-json=${key}=${value}`);
+    else if (typeof value === 'string') addFile(`--set-file=${key}`, resolve(value));
+    else result.flags.push(`--set-json=${key}=${JSON.stringify(value)}`);
   }
-  return flags;
+  return result;
 }
 
 function leavesOf(set: Record<string, unknown>): [string, unknown][] {

@@ -1,0 +1,217 @@
+// Left as it is, an address such as `db.prod` would lead a preview to production's database. So every address of a
+// Service in another namespace either comes to name the preview's own, or is refused.
+import type { V1ServiceSpec } from '@kubernetes/client-node';
+import topLevelDomains from 'tlds/index.json' with { type: 'json' };
+import type { KubeObject } from '../../kube/object.ts';
+import { isType, TYPES } from '../../kube/resources.ts';
+import { ADDRESS_OF, containersOf, podSpecOf } from '../../kube/workloads.ts';
+import type { PlannedObject } from '../../config/context.ts';
+import { replaceTexts } from '../texts.ts';
+import type { Report } from './report.ts';
+
+/** Names with a dot. A part may be a variable, and the name may follow an escape such as `%40` or `\n`. */
+const PART = String.raw`(?:[-\w*]|\$\(\w+\)|\$\{\w+\}|\$(?=\w))+`;
+const DOTTED_NAME = new RegExp(String.raw`%[\da-f]{2}|\\[nrt]|${PART}(?:\.${PART})*`, 'gi');
+const VARIABLE = /^\$[({]?(\w+)[)}]?$/;
+
+/** Fields that hold a name, a label or a path of Kubernetes' own, never an address. */
+const NO_ADDRESS =
+  /^\/metadata\/(?!annotations)|^\/(apiVersion|kind|type|rules|roleRef|subjects)\b|\/(labels|matchLabels|matchExpressions|selector|nodeSelector)\/|^\/spec\/.*\/(name|key|\w*(Account|secret|claim|service|Class)Name|image|\w*[pP]ath|topologyKey)$/;
+const HOST_SETTING =
+  /(host|hostname|addr|address|server|endpoint|service|url|uri|broker|externalName)s?\W*(value)?\W*$/i;
+const FILE_SETTING = /(file|filename|path|dir|directory|folder|profile)s?(\/value)?$/i;
+/** In these, what looks like a host is a bucket or a file. */
+const STORAGE_SCHEME = /\b(s3a?|gs|gcs|azure|file|unix|classpath|sqlite3?):\/\/$/i;
+const CLUSTER_SERVICES = ['kubernetes.default', 'kube-dns.kube-system', 'coredns.kube-system'];
+/** No public site ends in `.prod`, although that is a top-level domain. */
+const OUTSIDE_THE_CLUSTER = new Set([
+  ...topLevelDomains.filter((domain) => domain !== 'prod'),
+  ...'local localhost localdomain internal test example invalid lan home corp consul tld'.split(' '),
+]);
+
+export interface AddressOptions {
+  namespace: string;
+  /** Each answers as a Service of its name. */
+  engines: string[];
+  /** Addresses in other namespaces that may stay, each starting with `SERVICE.NAMESPACE`. */
+  allowed: string[];
+  /** Secret values. One whose address changes is added in its new form. */
+  secrets: Set<string>;
+}
+
+interface OwnService {
+  /** Absent where the source leaves it to whoever applies it. */
+  namespace?: string;
+  isHeadless: boolean;
+}
+
+/** What one object's texts were found to hold. */
+interface Findings {
+  redirected: Set<string>;
+  foreign: Set<string>;
+}
+
+/** Points addresses at the preview's own Services. It must see the objects in the namespaces that the sources gave. */
+export function redirectAddresses(objects: PlannedObject[], options: AddressOptions, report: Report): void {
+  const book = new AddressBook(
+    objects.map(({ object }) => object),
+    options,
+  );
+  for (const planned of objects) {
+    const { object } = planned;
+    const findings: Findings = { redirected: new Set(), foreign: new Set() };
+    const variables = variablesOf(object);
+    replaceTexts(object, (text, path) =>
+      NO_ADDRESS.test(path) || path.endsWith('/last-applied-configuration')
+        ? text
+        : book.redirect(text, path, variables, findings),
+    );
+    if (findings.redirected.size)
+      report.note(object, `names the environment's own Service in place of ${[...findings.redirected].join(', ')}`);
+    const foreign = [...findings.foreign];
+    if (foreign.length) {
+      report.refuse(
+        planned,
+        `names ${foreign.join(', ')}, in another namespace, so unmerged code would reach what runs there`,
+        `Add that Service to the sources, or change the address. If previews are to share it, give the source "allowAddresses: [${foreign.join(', ')}]".`,
+      );
+    }
+  }
+  const unused: Findings = { redirected: new Set(), foreign: new Set() };
+  for (const secret of [...options.secrets]) options.secrets.add(book.redirect(secret, '', new Map(), unused));
+}
+
+function variablesOf(object: KubeObject): Map<string, string> {
+  const pod = podSpecOf(object);
+  const variables = (pod ? containersOf(pod) : []).flatMap(({ env }) => env ?? []);
+  return new Map(variables.flatMap(({ name, value }) => (value ? [[name, value]] : [])));
+}
+
+class AddressBook {
+  readonly #namespace: string;
+  readonly #allowed: Set<string>;
+  /** Those that the sources name. */
+  readonly #namespaces = new Set<string>();
+  readonly #services = new Map<string, OwnService[]>();
+  readonly #serviceByIp = new Map<string, string>();
+  /** The ConfigMaps' entries, which a pod may read as variables. */
+  readonly #settings = new Map<string, string>();
+
+  constructor(objects: KubeObject[], { namespace, engines, allowed }: AddressOptions) {
+    this.#namespace = namespace;
+    this.#allowed = new Set([...CLUSTER_SERVICES, ...allowed.map((address) => address.split('.', 2).join('.'))]);
+    for (const name of engines) this.#services.set(name, [{ isHeadless: false }]);
+    for (const object of objects) {
+      const { name } = object.metadata;
+      const given = object.metadata.namespace === namespace ? undefined : object.metadata.namespace || undefined;
+      if (given) this.#namespaces.add(given);
+      if (isType(object, TYPES.configMap))
+        for (const [key, value] of Object.entries(object.data ?? {})) this.#settings.set(key, String(value));
+      if (!isType(object, TYPES.service)) continue;
+      const { clusterIP } = object.spec as V1ServiceSpec;
+      const service = { namespace: given, isHeadless: clusterIP === 'None' };
+      this.#services.set(name, [...(this.#services.get(name) ?? []), service]);
+      if (clusterIP && clusterIP !== 'None') this.#serviceByIp.set(clusterIP, name);
+    }
+  }
+
+  redirect(text: string, path: string, variables: Map<string, string>, findings: Findings): string {
+    if (!text.includes('.')) return text;
+    return text.replace(DOTTED_NAME, (name, start: number) => {
+      if (!name.includes('.')) return name;
+      const service = this.#serviceByIp.get(name);
+      if (service && !/\/clusterIPs?\b/.test(path)) {
+        findings.redirected.add(name);
+        return path.includes('/hostAliases/') ? ADDRESS_OF + service : service;
+      }
+      const parts = name.split('.');
+      const labels = parts.map((part) => {
+        const variable = VARIABLE.exec(part)?.[1] ?? '';
+        return (variables.get(variable) ?? this.#settings.get(variable) ?? part).toLowerCase();
+      });
+      const before = text
+        .slice(Math.max(0, start - 200), start)
+        .split('\n')
+        .at(-1)!;
+      const after = text.slice(start + name.length, start + name.length + 10);
+      const found = this.#classify(labels, { path, before, after, isWhole: name === text });
+      if (!found) return name;
+      const address = labels.slice(Math.max(0, found.index - 1), found.index + 1).join('.');
+      if (labels[found.index] === this.#namespace || this.#allowed.has(address)) return name;
+      if (found.isOwn) {
+        findings.redirected.add(address);
+        return parts.with(found.index, this.#namespace).join('.');
+      }
+      if (!/^\s*(#|\/\/|;)/.test(before)) findings.foreign.add(address);
+      return name;
+    });
+  }
+
+  /** If a name is an address in the cluster: which of its labels is the namespace, and whether it means a Service of the sources. */
+  #classify(labels: string[], context: Surroundings): { index: number; isOwn: boolean } | undefined {
+    const suffix = labels.findIndex((label, index) => index > 0 && (label === 'svc' || label === 'pod'));
+    const index = suffix > 0 ? suffix - 1 : labels.length - 1;
+    const [service = '', namespace = ''] = [labels[index - 1], labels[index]];
+    if (!/^[a-z0-9][-a-z0-9]*$/.test(namespace)) return undefined;
+    const isKnown = this.#namespaces.has(namespace);
+    const own = this.#services.get(service)?.find((one) => (one.namespace ?? namespace) === namespace);
+
+    if (suffix > 0) {
+      const hasDomain = labels[suffix + 1] === 'cluster';
+      if (labels[suffix] === 'pod') return hasDomain ? { index, isOwn: false } : undefined;
+      // A search domain, a wildcard, or a name that is put together later.
+      if (!/^[a-z0-9][-a-z0-9]*$/.test(service))
+        return isKnown ? { index, isOwn: true } : this.#ifHost(index, hasDomain);
+      const isPublicSite = !hasDomain && suffix < labels.length - 1 && isPublic(labels.at(-1)!);
+      return own || !isPublicSite ? { index, isOwn: Boolean(own) } : undefined;
+    }
+
+    const isPodOfOwn = labels.length === 3 && own?.isHeadless;
+    if (labels.length > 2 && !isPodOfOwn) return undefined;
+    const isHost = isUsedAsHost(context);
+    const isNamespace = isKnown || namespace === 'default' || !OUTSIDE_THE_CLUSTER.has(namespace);
+    if (own && isKnown) return isHost || !isUsedAsOtherName(context) ? { index, isOwn: true } : undefined;
+    if (own) return isHost && isNamespace ? { index, isOwn: true } : undefined;
+    // `acme.app` is a site even where the sources have a namespace `app`.
+    const isAddress = OUTSIDE_THE_CLUSTER.has(namespace)
+      ? isKnown && isHost && !/https:\/\/$|@$/.test(context.before)
+      : isKnown
+        ? isHost
+        : isInUrl(context) && /^[a-z]/.test(namespace);
+    return this.#ifHost(index, isAddress && /^[a-z][-a-z0-9]*$/.test(service));
+  }
+
+  #ifHost(index: number, isAddress: boolean): { index: number; isOwn: boolean } | undefined {
+    return isAddress ? { index, isOwn: false } : undefined;
+  }
+}
+
+/** Where a name stands: the field, and the text on either side of it in its line. */
+interface Surroundings {
+  path: string;
+  before: string;
+  after: string;
+  isWhole: boolean;
+}
+
+function isPublic(domain: string): boolean {
+  return topLevelDomains.includes(domain);
+}
+
+function isInUrl({ before, after, path, isWhole }: Surroundings): boolean {
+  if (isWhole && path.endsWith('/externalName')) return true;
+  if (!before && /^:\d/.test(after)) return true;
+  // A user's name comes before a password or an @.
+  const isUser = /^(@|:\D)/.test(after);
+  return /\w:\/\/([^\s/@]*@)?$/.test(before) && !STORAGE_SCHEME.test(before) && !isUser;
+}
+
+function isUsedAsHost(context: Surroundings): boolean {
+  const { path, before, after } = context;
+  return isInUrl(context) || /^:\d/.test(after) || HOST_SETTING.test(before || path) || /(^|\s)-h\s*$/.test(before);
+}
+
+/** Such as a file, a setting's key or a call. */
+function isUsedAsOtherName({ path, before, after, isWhole }: Surroundings): boolean {
+  return /(^|[^/\\])\/$|\.$/.test(before) || /^\s*[=(]/.test(after) || (isWhole && FILE_SETTING.test(path));
+}
