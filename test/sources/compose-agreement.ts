@@ -20,7 +20,7 @@ export async function readBothWays(
   for (const [name, service] of Object.entries(project.services)) {
     const words = { command: service.command?.words, entrypoint: service.entrypoint?.words };
     ours[name] = essence(
-      { ...service, ...words, environment: await reader.environmentOf(name, service) },
+      { ...service, ...words, environment: (await reader.variablesOf(name, service)).env },
       (file) => file,
     );
   }

@@ -12,7 +12,7 @@ const EXAMPLES = examples(
 export function forwardCommand(): Command {
   const command = environmentCommand('forward')
     .description('lead a local port to an engine or to the ingress controller, until interrupted')
-    .option('--engine <name>', 'the engine, or a Service')
+    .option('-e, --engine <name>', 'the engine, or a Service')
     .option('--router', 'the ingress controller, in place of an engine')
     .option('--port <port>', 'its port, by number or name (default: the first)')
     .option('--local-port <port>', 'the port on loopback (default: any free one)')

@@ -12,7 +12,7 @@ const NOUNS: Record<string, string> = {
 };
 
 type Where = (path: PropertyKey[]) => SourcePosition;
-type Finding = { path: PropertyKey[]; message: string };
+export type Finding = { path: PropertyKey[]; message: string };
 
 /** ` Did you mean "x"?` where a candidate is near, or else the candidates. */
 export function suggest(word: string, candidates: string[]): string {
@@ -31,20 +31,25 @@ export function problemAt(where: Where, path: PropertyKey[], message: string): P
 
 /** Parses a value, or throws every problem with its place. */
 export function validate<T extends z.ZodType>(schema: T, value: unknown, where: Where): z.output<T> {
-  const result = schema.safeParse(value, { error: phrase });
+  const result = schema.safeParse(value);
   if (result.success) return result.data;
-  const findings = result.error.issues
+  throw new InputError(findProblems(schema, value).map(({ path, message }) => problemAt(where, path, message)));
+}
+
+/** What is wrong with a value, by path. */
+export function findProblems(schema: z.ZodType, value: unknown): Finding[] {
+  const issues = schema.safeParse(value, { error: phrase }).error?.issues ?? [];
+  const findings = issues
     .slice(0, MAX_PROBLEMS)
     .flatMap((issue) => findingsOf(issue, []))
     .slice(0, MAX_PROBLEMS);
   const isAbsent = (path: PropertyKey[]): boolean =>
     path.reduce<unknown>((node, step) => (node as Record<PropertyKey, unknown> | undefined)?.[step], value) ===
     undefined;
-  throw new InputError(
-    findings.map(({ path, message }) =>
-      problemAt(where, path, isAbsent(path) && message.startsWith('must be') ? 'is missing' : message),
-    ),
-  );
+  return findings.map(({ path, message }) => ({
+    path,
+    message: isAbsent(path) && message.startsWith('must be') ? 'is missing' : message,
+  }));
 }
 
 function phrase(issue: z.core.$ZodRawIssue): string | undefined {

@@ -53,12 +53,18 @@ export class ReferenceResolver {
   }
 
   #address(reference: string): string {
-    const [, name, property] = reference.split('.') as [string, string, 'url' | 'host' | 'port'];
-    if (Object.hasOwn(this.#endpoints, name)) return String(this.#endpoints[name]![property]);
+    const [, name, property] = reference.split('.') as [string, string, string];
+    if (Object.hasOwn(this.#endpoints, name)) return partsOf(this.#endpoints[name]!)[property]!;
     const suggestion = suggest(name, Object.keys(this.#endpoints));
     const message = `${reference} is used, but there is no endpoint "${name}" under "expose".${suggestion}`;
     throw new InputError({ ...this.#spec.where(['expose']), message });
   }
+}
+
+/** A config can name `url`, `host` and `port`. The others serve to rewrite the addresses in a Compose file. */
+function partsOf({ url, host, port }: Endpoint): Record<string, string> {
+  const [scheme = '', , authority = ''] = url.split(/:?\//);
+  return { url, host, port: String(port), scheme, authority, webSocketScheme: scheme.replace('http', 'ws') };
 }
 
 export function mergeSecrets(...parts: UsedSecrets[]): UsedSecrets {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { dnsName, oneOrMany, text } from './scalars.ts';
+import { dnsName, flag, oneOrMany, text } from './scalars.ts';
 
 const path = z.string().min(1, { error: 'must be a path' });
 
@@ -24,7 +24,7 @@ const helm = z.strictObject({
 });
 
 const KINDS = ['compose', 'manifests', 'kustomize', 'helm'] as const;
-const COMPOSE_OPTIONS = ['profiles', 'envFile', 'env'] as const;
+const COMPOSE_OPTIONS = ['profiles', 'envFile', 'env', 'autoExpose'] as const;
 
 const source = z
   .strictObject({
@@ -35,6 +35,9 @@ const source = z
       .record(z.string(), text)
       .optional()
       .describe('With `compose`: variables to interpolate, over `vars` and `secrets`.'),
+    autoExpose: flag
+      .optional()
+      .describe('With `compose`: give its web ports endpoints. Default: only if the config has no `expose`.'),
     skip: oneOrMany(text)
       .optional()
       .describe('What to leave out: Compose services, or objects as `Kind` or `Kind/name`.'),

@@ -39,6 +39,16 @@ export interface SpecRequest {
   allowedRemotes?: string[];
 }
 
+export interface ClosedPort {
+  /** The engine's name. */
+  service: string;
+  port: number;
+  /** A clause, such as "it does not look like HTTP". */
+  reason: string;
+  /** Whether a browser could open it, were it exposed. */
+  isHttp: boolean;
+}
+
 /** All that the repository says, validated, with Compose services turned into engines. */
 export interface Spec extends Omit<Config, 'engines'> {
   engines: Record<string, Engine>;
@@ -51,6 +61,10 @@ export interface Spec extends Omit<Config, 'engines'> {
   exposeWritten: boolean;
   /** The files of `resetOn`. */
   migrations?: Migrations;
+  /** The ports that a Compose file publishes, and that get no endpoint. */
+  closedPorts?: ClosedPort[];
+  /** The names of the variables that a Compose project asked for. */
+  usedVariables?: string[];
   /** What was changed or left out to fit a preview. */
   notes: string[];
 }

@@ -171,7 +171,9 @@ function containerSymptom(
   return {
     cause: workload.kind === 'Job' ? 'job' : 'crash',
     summary: `${workload.kind === 'Job' ? 'The job ' : ''}${who} exited with code ${exit.exitCode}${TIMES[count] ?? `, ${count} times`}.`,
-    advice: exit.exitCode ? undefined : 'A service must keep running. For a task that ends, use "kind: job".',
+    advice: exit.exitCode
+      ? undefined
+      : 'A service must keep running. For a task that ends, use "kind: job", or in a Compose file "x-slipway: { kind: job }".',
     patience: 0,
     crash: isFinal ? undefined : { count, startedAt: timeOf(exit.startedAt), finishedAt: timeOf(exit.finishedAt) },
   };

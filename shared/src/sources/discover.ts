@@ -20,6 +20,6 @@ export async function discoverSources(
   checkout: Checkout,
   named?: string,
 ): Promise<{ compose: string[] }[] | undefined> {
-  const compose = named ? [path.posix.basename(named)] : await findComposeFiles(checkout, '.');
-  return compose.length ? [{ compose }] : undefined;
+  if (named) return [{ compose: [path.posix.basename(named)] }];
+  return (await findComposeFiles(checkout, '.')).length ? [{ compose: ['.'] }] : undefined;
 }

@@ -17,6 +17,7 @@ import { datastoreOf } from '../images/datastores.ts';
 import { ImageInspector } from '../images/inspector.ts';
 import { overrideKey } from '../images/overrides.ts';
 import { discoverSources, loadSources } from './load.ts';
+import { unusedValueNotes } from './unused-values.ts';
 
 const DEFAULT_FILES = ['slipway.yaml', 'slipway.yml'];
 const COMPOSE_NAME = /^(docker-)?compose([-.].*)?\.ya?ml$/;
@@ -53,7 +54,7 @@ export async function loadSpec(request: SpecRequest, target: Target, signal?: Ab
     inspectEngines(spec, inspector),
     loadSources(spec, { ...request, vars: config.vars }, inspector),
   ]);
-  const notes = [...loaded.notes, ...inspector.notes];
+  const notes = [...loaded.notes, ...inspector.notes, ...unusedValueNotes(loaded, document, request)];
   return { ...loaded, engines: { ...loaded.engines, ...inspected }, notes, inspector };
 }
 

@@ -7,7 +7,6 @@ import type { Checkout } from '../../config/checkout.ts';
 import { buildSteps } from '../../sources/compose/build-steps.ts';
 import { engineName } from '../../sources/compose/network.ts';
 import { ProjectReader } from '../../sources/compose/project.ts';
-import { selectServices } from '../../sources/compose/selection.ts';
 import { findComposeFiles } from '../../sources/discover.ts';
 import type { Finding } from './survey.ts';
 import type { Builds } from './workflow.ts';
@@ -55,8 +54,9 @@ async function composeBuilds(checkout: Checkout, files: string[]): Promise<Omit<
   try {
     const reader = new ProjectReader(checkout);
     const { project, values } = await reader.read({ files, values: new Map(), name: 'preview' });
-    const built = selectServices(project, values.get('COMPOSE_PROFILES')?.split(',') ?? [], []).filter(
-      ([, { build }]) => build,
+    const built = Object.entries(project.services).filter(
+      ([, { build, profiles }]) =>
+        build && (profiles?.some((one) => values.get('COMPOSE_PROFILES')?.split(',').includes(one)) ?? true),
     );
     const unset = reader.unset.length
       ? [`Give ${reader.unset.join(', ')} in the workflow's "vars" or "secrets" input.`]

@@ -1,17 +1,20 @@
 import path from 'node:path';
 import type { Mount } from '../../config/engine.ts';
 import { contains, readMount } from '../../config/mounts.ts';
+import { findExample } from './examples.ts';
 import { isOutside } from './file.ts';
 import { checkHostMount } from './host-mounts.ts';
+import type { Report } from './report.ts';
 import type { VolumeMount } from './short-syntax.ts';
-import { isAssetFolder, isInImage, isSourceFolder, packageFolders } from './source-mounts.ts';
+import { isAssetFolder, isBuiltInto, isInImage, isSourceFolder, packageFolders } from './source-mounts.ts';
 import type { Translation } from './translation.ts';
 import { addVolume, isDatabaseFolder, showImageFolder, type Storage } from './volumes.ts';
 
 const PLACEHOLDER = /(^|\/)\.(git)?(keep|ignore)$/;
-const LOOKS_LIKE_FILE = /\w\.(?!d$)\w+$/;
+const LOOKS_LIKE_FILE = /\w\.(?!d$)\w+$|\/\.env$/;
 /** A mounted file that an application may keep its state in. Any other is configuration or code. */
 const DATA_FILE = /^(?!.*(config|settings|package|composer))[^/]*\.(db|sqlite3?|rdb|dat|json|jsonl|csv|log|txt)$/i;
+const UPLOAD_FOLDERS = ['storage', 'uploads', 'media', 'public/uploads'];
 const STARTUP_SCRIPTS = /^\/docker-entrypoint/;
 
 /** A service's mount of a path of the repository. */
@@ -19,11 +22,15 @@ export interface BindMount {
   translation: Translation;
   mount: VolumeMount;
   source: string;
+  /** The file that stands in for a source that is not committed. */
+  example?: string;
   exists: boolean;
   isFolder: boolean;
   isSourceCode: boolean;
   /** It is there for hot reloading, and the image that is built holds the same files in the same place. */
   isRedundant: boolean;
+  /** The file doesn't list it: it is a folder for data inside a redundant mount, which mounts it. */
+  isImplied?: boolean;
 }
 
 export interface BindMounts {
@@ -33,14 +40,14 @@ export interface BindMounts {
 }
 
 /** Finds out which paths of the repository the services mount, and which of those hold data. */
-export async function readBindMounts(mounts: Map<Translation, VolumeMount[]>): Promise<BindMounts> {
+export async function readBindMounts(mounts: Map<Translation, VolumeMount[]>, report: Report): Promise<BindMounts> {
   const services = [...mounts.keys()];
   const all: BindMount[] = [];
   for (const [translation, own] of mounts) {
     for (const mount of own.filter(({ type }) => type === 'bind')) {
       if (isOutside(mount.source!) || !contains('/repository', `/repository/${mount.source}`))
         checkHostMount(mount, translation);
-      else all.push(await readBindMount(mount, translation, services));
+      else all.push(...((await report.attempt(readWithDataFolders(mount, own, translation, services))) ?? []));
     }
   }
   const writable: BindMount[] = [];
@@ -50,19 +57,43 @@ export async function readBindMounts(mounts: Map<Translation, VolumeMount[]>): P
   return { all, writable };
 }
 
+/** Where the image stands in for mounted source code, the folders for uploads in that code must still last. */
+async function readWithDataFolders(
+  mount: VolumeMount,
+  others: VolumeMount[],
+  translation: Translation,
+  services: Translation[],
+): Promise<BindMount[]> {
+  const bind = await readBindMount(mount, translation, services);
+  const binds = [bind];
+  for (const folder of bind.isRedundant && bind.isFolder && !mount.read_only ? UPLOAD_FOLDERS : []) {
+    const [source, target] = [path.posix.join(bind.source, folder), path.posix.join(mount.target, folder)];
+    const isMounted = others.some(
+      (other) => other !== mount && contains(mount.target, other.target) && contains(other.target, target),
+    );
+    if (isMounted || !(await translation.checkout.locate(source))) continue;
+    const inner = await readBindMount({ ...mount, source, target }, translation, services);
+    if (inner.isFolder) binds.push({ ...inner, isImplied: true });
+  }
+  return binds;
+}
+
 async function readBindMount(
   mount: VolumeMount,
   translation: Translation,
   services: Translation[],
 ): Promise<BindMount> {
   const { checkout, service } = translation;
-  const source = mount.source!;
-  const exists = Boolean(await checkout.locate(source, service.origins.volumes));
-  const isFolder = exists ? (await checkout.entry(source)).isFolder : !LOOKS_LIKE_FILE.test(mount.target);
+  const isCommitted = Boolean(await checkout.locate(mount.source!, service.origins.volumes));
+  const example = isCommitted ? undefined : await findExample(checkout, mount.source!);
+  if (example) translation.note(`${example} stands in for ${mount.source}, which is not in the repository.`);
+  const [source, exists] = [mount.source!, isCommitted || Boolean(example)];
+  const isFolder = exists ? (await checkout.entry(example ?? source)).isFolder : !LOOKS_LIKE_FILE.test(mount.target);
   const isSourceCode = isFolder && isSourceFolder(source, services);
   const isData = !mount.read_only && (isFolder ? !isSourceCode && !isAssetFolder(source) : isDataFile(source));
-  const isRedundant = exists && !isData && (await isInImage(translation, source, mount.target));
-  return { translation, mount, source, exists, isFolder, isSourceCode, isRedundant };
+  const isRedundant =
+    isCommitted && !isData && !isBuiltInto(source, services) && (await isInImage(translation, source, mount.target));
+  return { translation, mount, source, example, exists, isFolder, isSourceCode, isRedundant };
 }
 
 function holdsData(bind: BindMount, all: BindMount[], outer: BindMount[]): boolean {
@@ -120,7 +151,7 @@ export async function addBindMount(
     if (!isTaken(at)) await addRepositoryVolume(storage, inner, binds, { source: inner.source, target: at, readOnly });
   }
   if (holder ?? !bind.isRedundant) {
-    for (const folder of packageFolders(translation, target))
+    for (const folder of await packageFolders(translation, source, target))
       if (!isTaken(folder)) showImageFolder(storage, folder, translation);
   }
 }
@@ -184,6 +215,6 @@ async function addCopy(storage: Storage, bind: BindMount): Promise<void> {
   storage.seeds.push({ volume, files });
 }
 
-async function contentOf({ translation: { checkout, service }, source, exists }: BindMount): Promise<Mount> {
-  return exists ? readMount(checkout, source, service.origins.volumes) : { folder: {} };
+async function contentOf({ translation: { checkout, service }, source, example, exists }: BindMount): Promise<Mount> {
+  return exists ? readMount(checkout, example ?? source, service.origins.volumes) : { folder: {} };
 }

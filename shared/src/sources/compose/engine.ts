@@ -1,63 +1,53 @@
-import { datastoreOf } from '../../images/datastores.ts';
 import type { Engine } from '../../config/engine.ts';
 import { checkService } from './limits.ts';
-import { aliasesOf, engineName, extraHostsOf, portsOf, portToAwait } from './network.ts';
-import { commandOf, containerOf, healthcheckOf, resourcesOf, stopWithinOf, userOf } from './process.ts';
+import { aliasesOf, engineName, extraHostsOf, portsOf } from './network.ts';
+import { kindOf } from './one-off.ts';
+import { commandOf, containerOf, resourcesOf, stopWithinOf } from './process.ts';
+import { readinessOf } from './readiness.ts';
 import { dependenciesOf } from './selection.ts';
-import type { Port } from './short-syntax.ts';
 import { runsOf } from './seeds.ts';
+import type { Translation } from './translation.ts';
+import { userOf } from './user.ts';
 import type { Storage } from './volumes.ts';
-import { refusal, type Translation } from './translation.ts';
 
-const ONE_OFF =
-  /(^|[-_.])(migrat(e|or|ions?)|seed(er|s)?|init(db)?|setup|bootstrap|fixtures|flyway|liquibase|create-?buckets?)([-_.]|$)/i;
 const PULL_POLICIES: Record<string, Engine['pullPolicy']> = { always: 'Always', never: 'Never' };
 
+/** What the rest of the project decides about a service. */
 export interface Surroundings {
-  env: Record<string, string>;
   /** The names of the services that run. */
   running: Set<string>;
-  frontEnd?: Port;
+  /** The TCP ports that endpoints lead to. */
+  exposed: number[];
   storage: Storage;
 }
 
-export function engineOf(translation: Translation, { env, running, frontEnd, storage }: Surroundings): Engine {
-  const { name, service, image } = translation;
+export async function engineOf(translation: Translation, { running, exposed, storage }: Surroundings): Promise<Engine> {
+  const { name, service, image, env } = translation;
   checkService(translation);
-  const odd = Object.keys(env).find((key) => !/^[-.\w]+$/.test(key));
-  if (odd !== undefined)
-    throw refusal(
-      translation,
-      'environment',
-      `has a variable named ${JSON.stringify(odd.replaceAll('\0', '').slice(0, 40))}. A name may hold only letters, digits, "_", "-" and "."`,
-    );
-
-  const kind = kindOf(translation);
+  const kind = kindOf(translation, exposed.length > 0);
   const { files, volumes, mounts, seeds } = storage;
-  const health = healthcheckOf(translation);
-  const port = portToAwait(translation, frontEnd);
+  const readiness = readinessOf(translation, exposed[0]);
   const replicas = service.deploy?.replicas ?? service.scale ?? 1;
   if (kind === 'job' && replicas !== 1) translation.note('it runs once, whatever its replicas.');
   return {
     kind,
     runs: kind === 'job' ? runsOf(translation) : undefined,
     image,
-    build: translation.build,
     imageFacts: translation.facts,
     ...commandOf(translation),
-    env: { ...env, ...(kind !== 'job' && health.env) },
+    env: { ...env, ...(kind !== 'job' && readiness.env) },
     workingDir: service.working_dir,
-    user: userOf(translation),
+    ...(await userOf(translation)),
     resources: resourcesOf(translation),
     pullPolicy: service.build ? undefined : PULL_POLICIES[service.pull_policy ?? ''],
     rebuilt: service.build && true,
     platforms: service.platform
       ? [service.platform.includes('/') ? service.platform : `linux/${service.platform}`]
       : undefined,
-    ports: portsOf(translation),
+    ports: kind === 'job' && !service.ports && !service.expose ? {} : portsOf(translation, exposed),
     anyPort: true,
     aliases: aliasesOf(translation),
-    ready: health.ready ?? (port ? { port } : false),
+    ready: readiness.ready,
     needs: [...dependenciesOf(service).keys()].filter((other) => running.has(other)).map(engineName),
     replicas: kind === 'job' ? 1 : replicas,
     files,
@@ -75,26 +65,4 @@ export function engineOf(translation: Translation, { env, running, frontEnd, sto
       container: containerOf(translation),
     },
   };
-}
-
-/** Compose doesn't say whether a service is meant to end, and Kubernetes must know. */
-function kindOf({ name, service, project, image, note }: Translation): Engine['kind'] {
-  const stated = service['x-slipway']?.kind;
-  if (stated) return stated;
-  const isAwaited = Object.values(project.services).some(
-    ({ depends_on: named }) => named?.[name]?.condition === 'service_completed_successfully',
-  );
-  if (isAwaited || service.deploy?.mode?.endsWith('-job')) return 'job';
-  const staysUp = /^(always|unless-stopped|any)$/.test(
-    service.restart ?? service.deploy?.restart_policy?.condition ?? '',
-  );
-  if (!staysUp && !service.ports?.length && !service.expose?.length && !service.healthcheck && ONE_OFF.test(name)) {
-    note('going by its name, it runs to its end as a job. If it stays up, give it "x-slipway: { kind: service }".');
-    return 'job';
-  }
-  // A database's image is also how people run its client.
-  const program = (service.entrypoint ?? service.command)?.words[0] ?? '';
-  return datastoreOf(image) && !/(^|\/)(psql|mysql|mongosh|redis-cli|sleep|tail)$/.test(program)
-    ? 'stateful'
-    : 'service';
 }

@@ -2,18 +2,30 @@ import { SHARED_NODES } from '../pod-security.ts';
 import type { VolumeMount } from './short-syntax.ts';
 import type { Translation } from './translation.ts';
 
-const DOCKER_SOCKET = /(docker|podman|containerd)(\.sock|_engine)$/;
+export const DOCKER_SOCKET = /(docker|podman|containerd)(\.sock|_engine)$/;
+
+/** Paths of the host that a service runs without, with what serves in their place. */
+const DISPENSABLE: [RegExp, string][] = [
+  [/^\/(etc\/(localtime|timezone)|usr\/share\/zoneinfo.*)$/, 'set TZ for a time zone'],
+  [/^\/(dev\/(shm|u?random)|tmp(\/\.X11-unix)?|etc\/(passwd|group|ssl\/certs.*))\/?$/, 'the container has its own'],
+  [
+    /^~\/\.(m2|gradle|npm|yarn|cache|cargo|composer|nuget|ivy2|gitconfig|ssh|\w+_history)(\/|$)/,
+    "it is the developer's own",
+  ],
+];
 
 /** Leaves out a mount of the developer's machine, or refuses it. */
-export function checkHostMount({ source = '' }: VolumeMount, { note, refuse }: Translation): void {
+export function checkHostMount({ source = '', target }: VolumeMount, { note, refuse }: Translation): void {
+  const [, instead] = DISPENSABLE.find(([paths]) => paths.test(source)) ?? [];
+  if (instead) return note(`the mount of ${source} is left out: ${instead}.`);
   if (DOCKER_SOCKET.test(source)) {
+    const reason = 'A cluster has no Docker engine, and the socket would give control of the node';
     return refuse(
       'volumes',
-      `mounts the Docker socket. A cluster has no Docker engine, and the socket would give control of the node. Leave the service out with "skip"`,
+      `mounts the Docker socket. ${reason}. Remove the mount, or leave the service out with "skip"`,
     );
   }
-  if (/^\/etc\/(localtime|timezone)$/.test(source))
-    return note(`the mount of ${source} is left out: set TZ for a time zone.`);
-  if (source.startsWith('..')) return refuse('volumes', `mounts ${source}, which leads outside the repository`);
-  refuse('volumes', `mounts ${source} of the host. ${SHARED_NODES}. Use a path in the repository, or a named volume`);
+  const advice = `Use a path in the repository, or a named volume such as data:${target}`;
+  if (source.startsWith('..')) refuse('volumes', `mounts ${source}, which leads outside the repository. ${advice}`);
+  else refuse('volumes', `mounts ${source} of the host. ${SHARED_NODES}. ${advice}`);
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { messageOf, type SourcePosition } from '../../model/errors.ts';
+import { messageOf, type Problem, type SourcePosition } from '../../model/errors.ts';
 import { flag, integer, oneOrMany, portNumber, text } from '../../config/scalars.ts';
 import { parsePorts, parseVolume, splitCommand } from './short-syntax.ts';
 import { REFUSED_KEYS, UNUSED_KEYS } from './unsupported.ts';
@@ -130,7 +130,7 @@ const named = <T extends z.ZodType>(details: T, short: z.output<T>): z.ZodType<R
 const amounts = section({ cpus: cores, memory: bytes, ...unread('pids', 'devices', 'generic_resources') });
 const hooks = z.array(z.looseObject({ command }));
 
-const service = section({
+export const serviceSchema = section({
   ...(unread(
     ...Object.keys(REFUSED_KEYS),
     ...Object.keys(UNUSED_KEYS),
@@ -145,6 +145,7 @@ const service = section({
     text.transform((name) => ({ service: name, file: undefined })),
   ]),
   profiles: texts,
+  labels: variables,
   entrypoint: command.nullable(),
   command: command.nullable(),
   environment: variables,
@@ -211,7 +212,11 @@ const service = section({
   cap_add: texts,
   cap_drop: texts,
   security_opt: texts,
-  'x-slipway': section({ runs: z.enum(['once', 'on-change']), kind: z.enum(['service', 'stateful', 'job']) }),
+  'x-slipway': section({
+    kind: z.enum(['service', 'stateful', 'job']),
+    runs: z.enum(['once', 'on-change']),
+    expose: z.union([z.boolean(), oneOrMany(portNumber)], { error: 'must be true, false, or one or more ports' }),
+  }),
 });
 
 const content = section({
@@ -242,7 +247,7 @@ export const composeFileSchema = z.strictObject({
     )
     .default([]),
   services: z
-    .record(z.string().regex(/^[-.\w]+$/, { error: 'may hold only letters, digits, ".", "_" and "-"' }), service)
+    .record(z.string().regex(/^[-.\w]+$/, { error: 'may hold only letters, digits, ".", "_" and "-"' }), serviceSchema)
     .default({}),
   volumes: z.record(z.string(), volume).default({}),
   networks: z.record(z.string(), z.looseObject({})).default({}),
@@ -251,9 +256,11 @@ export const composeFileSchema = z.strictObject({
   ...unread('version', 'models'),
 });
 
-export interface Service extends z.output<typeof service> {
+export interface Service extends z.output<typeof serviceSchema> {
   /** Where each key was last written. The service's own place is under `''`. */
   origins: Record<string, SourcePosition>;
+  /** What is wrong with the keys that could not be read. It matters only if the service is to run. */
+  problems?: Problem[];
 }
 
 /** Paths in it are relative to the checkout. */

@@ -2,9 +2,10 @@ import { isIP } from 'node:net';
 import { slugOf } from '../../kube/names.ts';
 import { datastoreOf } from '../../images/datastores.ts';
 import type { Engine } from '../../config/engine.ts';
-import type { Port } from './short-syntax.ts';
-import { refusal, type Translation } from './translation.ts';
+import { filesOf } from '../../config/mounts.ts';
+import type { Translation } from './translation.ts';
 
+/** For a database whose image can't be read. */
 const USUAL_PORTS: Record<string, number[]> = {
   postgres: [5432],
   mysql: [3306],
@@ -20,8 +21,6 @@ const USUAL_PORTS: Record<string, number[]> = {
   opensearch: [9200],
 };
 const WEB_PORTS = [80, 443, 3000, 5000, 8000, 8080];
-/** Published in case a debugger is started. */
-const DEBUG_PORTS = [2345, 5005, 5678, 5858, 9003, 9229, 9230, 35729];
 
 /** A name that a Service can have. */
 export function engineName(service: string): string {
@@ -46,33 +45,58 @@ export function aliasesOf({ name, service, project }: Translation): string[] {
   );
 }
 
-function declaredPorts({ service }: Translation): Port[] {
-  return [...(service.ports ?? []), ...(service.expose ?? [])];
+type Port = Engine['ports'][string];
+
+/** The ports that a service's image says it listens on. */
+export function imagePortsOf({ facts, image }: Translation): Port[] {
+  if (facts?.ports.length) return facts.ports;
+  return (USUAL_PORTS[datastoreOf(image)?.name ?? ''] ?? []).map((port) => ({ port, protocol: 'tcp' }));
 }
 
-export function portsOf(translation: Translation): Engine['ports'] {
-  return Object.fromEntries(
-    declaredPorts(translation).map(({ target, protocol }) => {
-      if (protocol !== 'tcp' && protocol !== 'udp')
-        throw refusal(translation, 'ports', `uses ${protocol}, and a preview has only tcp and udp`);
-      return [`${protocol}-${target}`, { port: target, protocol }];
-    }),
+/** The ports that the file declares, or else those of the image. `exposed` are those that endpoints lead to. */
+export function portsOf(translation: Translation, exposed: number[]): Engine['ports'] {
+  const { service, image, refuse } = translation;
+  const declared = [...(service.ports ?? []), ...(service.expose ?? [])].flatMap(({ target, protocol }): Port[] => {
+    if (protocol === 'tcp' || protocol === 'udp') return [{ port: target, protocol }];
+    refuse('ports', `uses ${protocol}, and a preview has only tcp and udp`);
+    return [];
+  });
+  // `slipway forward` takes the first, which for a database must be the one that clients use.
+  const usual = USUAL_PORTS[datastoreOf(image)?.name ?? ''] ?? [];
+  const inherited = imagePortsOf(translation).toSorted(
+    (a, b) => Number(usual.includes(b.port)) - Number(usual.includes(a.port)),
   );
-}
-
-/** The port whose opening shows that a service without a healthcheck is up. */
-export function portToAwait(translation: Translation, frontEnd?: Port): number | undefined {
-  const ports = declaredPorts(translation).filter(
-    ({ protocol, target }) => protocol === 'tcp' && !DEBUG_PORTS.includes(target),
-  );
-  return (frontEnd ?? ports[0])?.target;
+  const ports = [
+    ...(declared.length ? declared : inherited),
+    ...exposed.map((port): Port => ({ port, protocol: 'tcp' })),
+  ];
+  return Object.fromEntries(ports.map((one) => [`${one.protocol}-${one.port}`, one]));
 }
 
 /**
  * The cluster's DNS can't serve a name such as `my_db`. It goes in the hosts file, for an address that forwards only
- * listed ports, so this lists those that the project may use. `texts` are the project's settings and files.
+ * listed ports, so this lists those that the project may use.
  */
-export function addLikelyPorts(engine: Engine, { name, image, note }: Translation, texts: string[]): void {
+export function addLikelyPorts(services: Translation[], engines: Record<string, Engine>): void {
+  let texts: string | undefined;
+  const projectText = (): string => (texts ??= Object.values(engines).flatMap(textsOf).join('\n'));
+  for (const translation of services)
+    addPortsForAliases(engines[engineName(translation.name)]!, translation, projectText);
+}
+
+/** An engine's settings and files. */
+function textsOf({ env, command = [], args = [], files, pod }: Engine): string[] {
+  const seeded = (pod?.seeds ?? []).flatMap((seed) => ('files' in seed ? [seed.files] : []));
+  const contents = [...Object.values(files), ...seeded].flatMap((mount) => Object.values(filesOf(mount)));
+  return [
+    ...Object.values(env),
+    [...command, ...args].join(' '),
+    ...contents.map(({ content }) => Buffer.from(content).toString()),
+  ];
+}
+
+function addPortsForAliases(engine: Engine, translation: Translation, projectText: () => string): void {
+  const { name, note } = translation;
   const odd = engine.aliases.filter((alias) => !/^[a-z]([-a-z0-9]*[a-z0-9])?$/.test(alias));
   if (!odd.length || engine.kind === 'job') return;
   const own = [
@@ -85,10 +109,11 @@ export function addLikelyPorts(engine: Engine, { name, image, note }: Translatio
     'gi',
   );
   const mentioned = [
-    ...texts.join('\n').matchAll(mentions),
+    ...projectText().matchAll(mentions),
     ...own.join(' ').matchAll(/(?:^|[ :=])(\d{2,5})(?= |$)/g),
   ].map(([, port]) => Number(port));
-  const usual = USUAL_PORTS[datastoreOf(image)?.name ?? ''] ?? (Object.keys(engine.ports).length ? [] : WEB_PORTS);
+  const inherited = imagePortsOf(translation).flatMap(({ port, protocol }) => (protocol === 'tcp' ? [port] : []));
+  const usual = inherited.length || Object.keys(engine.ports).length ? inherited : WEB_PORTS;
   for (const port of [...usual, ...mentioned].filter((one) => one > 0 && one <= 65_535).slice(0, 50))
     engine.ports[`tcp-${port}`] ??= { port, protocol: 'tcp' };
   const ports = Object.values(engine.ports).map(({ port }) => port);
@@ -104,7 +129,7 @@ export function extraHostsOf(translation: Translation): { ip: string; hostnames:
     if (ip === 'host-gateway')
       translation.note(`the name ${host} is left out: a preview has no host machine to reach.`);
     else if (isIP(ip)) byAddress.set(ip, [...(byAddress.get(ip) ?? []), host]);
-    else throw refusal(translation, 'extra_hosts', `gives ${host} no IP address`);
+    else translation.refuse('extra_hosts', `gives ${host} no IP address`);
   }
   return [...byAddress].map(([ip, hostnames]) => ({ ip, hostnames }));
 }

@@ -1,23 +1,8 @@
 import { parseDuration } from '../../model/duration.ts';
 import type { Engine } from '../../config/engine.ts';
-import { parseImage } from '../../images/reference.ts';
-import { referencesIn } from '../../config/references.ts';
+import { isAllowedCapability } from '../pod-security.ts';
 import { capabilityName } from './limits.ts';
-import { refusal, type Translation } from './translation.ts';
-
-/** Kubernetes takes only numbers, and these are the official images': on Debian, then on Alpine. */
-const USERS = new Map([
-  ['root', [0, 0]],
-  ['nobody', [65534, 65534]],
-  ['nogroup', [65534, 65533]],
-  ['node', [1000, 1000]],
-  ['www-data', [33, 82]],
-  ['nginx', [101, 101]],
-  ['postgres', [999, 70]],
-  ['mysql', [999, 999]],
-  ['mongodb', [999, 999]],
-  ['redis', [999, 999]],
-]);
+import type { Translation } from './translation.ts';
 
 const MEBIBYTE = 2 ** 20;
 
@@ -37,57 +22,6 @@ export function commandOf({ service: { entrypoint, command }, note }: Translatio
   if (entrypoint || command?.words.length === 0)
     note("an empty entrypoint or command can't clear the image's, so the image's is used.");
   return { args: command?.words.length ? command.words : undefined };
-}
-
-export function userOf(translation: Translation): string | undefined {
-  const {
-    service: { user },
-    image,
-    note,
-  } = translation;
-  // What "${UID}:${GID}" gives where neither is set.
-  if (!user || user === ':') return undefined;
-  const ids = user
-    .split(':')
-    .filter(Boolean)
-    .map((name) => {
-      const id = /^\d+$/.test(name)
-        ? name
-        : USERS.get(name)?.[Number(parseImage(image).tag?.includes('alpine') ?? false)];
-      if (id === undefined)
-        throw refusal(
-          translation,
-          'user',
-          `is "${name}", but Kubernetes takes only numbers. Write its UID, or set USER in the image`,
-        );
-      return id;
-    })
-    .join(':');
-  if (/[a-z]/.test(user.replaceAll('root', '')))
-    note(`the user ${user} is taken to be ${ids}, as in the official images.`);
-  return ids;
-}
-
-/** The check, and the variables that it needs. */
-export function healthcheckOf(translation: Translation): { ready?: Engine['ready']; env?: Record<string, string> } {
-  const { healthcheck: check } = translation.service;
-  const [form, ...words] = check?.test ?? [];
-  if (check?.disable || form === 'NONE') return { ready: false };
-  if (!check) return {};
-  if (!form)
-    return (translation.note("Kubernetes doesn't run an image's own HEALTHCHECK. Give the healthcheck a test."), {});
-  if (!['CMD', 'CMD-SHELL'].includes(form) || !words.length)
-    throw refusal(translation, 'healthcheck', 'needs a test that is CMD or CMD-SHELL and a command, or NONE');
-
-  const timing = { timeout: `${seconds(check.timeout ?? '30s') || 30}s` };
-  const command = form === 'CMD' ? words : ['/bin/sh', '-c', words.join(' ')];
-  if (!command.some((word) => referencesIn(word).length)) return { ready: { command, ...timing } };
-  // A probe can't read a Secret, but a shell in the container can read its variables.
-  const env = Object.fromEntries(command.map((word, index) => [`SLIPWAY_CHECK_${index}`, word]));
-  const line = Object.keys(env)
-    .map((name) => `"$${name}"`)
-    .join(' ');
-  return { ready: { command: ['/bin/sh', '-c', `exec ${line}`], ...timing }, env };
 }
 
 export function resourcesOf({ service }: Translation): Engine['resources'] {
@@ -121,14 +55,16 @@ export function containerOf(translation: Translation): Record<string, unknown> {
   } = translation.service;
   const isConfined = options?.some((option) => /^no-new-privileges([:=]true)?$/.test(option));
   const securityContext = {
-    ...((add ?? drop) && { capabilities: { add: add?.map(capabilityName), drop: drop?.map(capabilityName) } }),
+    ...((add ?? drop) && {
+      capabilities: { add: add?.map(capabilityName).filter(isAllowedCapability), drop: drop?.map(capabilityName) },
+    }),
     ...(isReadOnly && { readOnlyRootFilesystem: true }),
     ...(isConfined && { allowPrivilegeEscalation: false }),
   };
   const [postStart, preStop] = (['post_start', 'pre_stop'] as const).map((key) => {
     const [hook, second] = translation.service[key] ?? [];
     if (second ?? (hook && Object.keys(hook).length > 1))
-      throw refusal(translation, key, 'can have only one hook in Kubernetes, with a command and nothing else');
+      translation.refuse(key, 'can have only one hook in Kubernetes, with a command and nothing else');
     return hook && { exec: { command: hook.command.words } };
   });
   return {

@@ -1,9 +1,10 @@
 import path from 'node:path';
-import { InputError, type SourcePosition } from '../../model/errors.ts';
+import { InputError, type Problem, type SourcePosition } from '../../model/errors.ts';
 import type { Checkout } from '../../config/checkout.ts';
 import { suggest } from '../../config/problems.ts';
 import { isMapping, readDocuments } from '../documents.ts';
-import { readEnvFile } from './env-file.ts';
+import { dropDevelopmentStages } from './development.ts';
+import { EnvFiles, type ServiceVariables } from './env-files.ts';
 import { isOutside, readPart, resolvePath } from './file.ts';
 import { forget, merge } from './merge.ts';
 import type { Project, Service } from './model.ts';
@@ -16,9 +17,11 @@ const MAX_EXTENDS = 20;
 export interface ProjectRequest {
   /** Relative to the checkout, as are `folder` and `envFiles`. */
   files: string[];
+  /** Those of `files` that are override files for development, and that nobody asked for by name. */
+  overrides?: string[];
   /** Where relative paths start. Default: the first file's folder. */
   folder?: string;
-  /** Default: `.env`, if there is one. */
+  /** Default: `.env`, or else its example. */
   envFiles?: string[];
   /** They win over the files' variables. */
   values: Values;
@@ -40,10 +43,27 @@ export class ProjectReader {
   readonly #bases = new WeakMap<Values, Map<string, Part[]>>();
   /** The variables of the project that declares a service: an included one has its own. */
   readonly #scopes = new Map<string, Values>();
+  readonly #notes: string[] = [];
+  #envFiles!: EnvFiles;
   #files = 0;
 
   constructor(checkout: Checkout) {
     this.#checkout = checkout;
+  }
+
+  /** What stood in for a missing file, or was left out of one. */
+  get notes(): string[] {
+    return [...this.#notes, ...this.#envFiles.notes];
+  }
+
+  /** The variables that the project asked for. */
+  get asked(): string[] {
+    return [...this.#envFiles.asked];
+  }
+
+  /** Files that could serve as the missing `.env`, of which only the user can choose one. */
+  get variants(): string[] {
+    return this.#envFiles.variants;
   }
 
   /** Variables that were used without a value. */
@@ -51,8 +71,14 @@ export class ProjectReader {
     return [...this.#interpolation.unset];
   }
 
+  /** The variables that the project demands, and that have no value. */
+  get missing(): Problem[] {
+    return [...this.#interpolation.missing.values()];
+  }
+
   async read(request: ProjectRequest, trail: string[] = []): Promise<{ project: Project; values: Values }> {
     const { files, from } = request;
+    if (!trail.length) this.#envFiles = new EnvFiles(this.#checkout, this.#interpolation, request);
     const folder = request.folder ?? path.posix.dirname(files[0]!);
     const values = await this.#variables(request, folder);
     let project: Project = { include: [], services: {}, volumes: {}, networks: {}, configs: {}, secrets: {} };
@@ -78,7 +104,15 @@ export class ProjectReader {
           );
           project = merge(project, { ...included.project, name: undefined });
         }
-        project = merge(forget(project, part.replaced), { ...part.project, services: Object.fromEntries(services) });
+        const own = Object.fromEntries(services);
+        const switched = request.overrides?.includes(file) ? dropDevelopmentStages(project, own) : [];
+        if (switched.length) {
+          this.#notes.push(
+            `${file} switches ${switched.join(', ')} to a build stage for development. That is left out, with its command and source mounts. To keep it, list both files under "compose".`,
+          );
+        }
+        const replaced = part.replaced.filter(([, name]) => !switched.includes(name!));
+        project = merge(forget(project, replaced), { ...part.project, services: own });
       }
     }
     const names = Object.keys(project.services);
@@ -93,43 +127,15 @@ export class ProjectReader {
   }
 
   /** A service's variables: its `env_file`s, and `environment` over them. */
-  async environmentOf(
-    name: string,
-    { env_file: envFiles = [], environment = {}, origins }: Service,
-  ): Promise<Record<string, string>> {
-    const values = this.#scopes.get(name)!;
-    const own = Object.entries(environment).map(([key, value]) => [key, value ?? values.get(key)] as const);
-    const isSet = (entry: readonly [string, string | undefined]): entry is [string, string] => entry[1] !== undefined;
-    const read = new Map<string, string>();
-    for (const { path: file, required, format } of envFiles) {
-      if (!(await this.#checkout.locate(file, origins.env_file))) {
-        if (!required) continue;
-        const message = `${name}: the env_file ${file} is not in the repository. Commit it, or mark it "required: false" and name its variables under "environment".`;
-        throw new InputError({ ...origins.env_file, message });
-      }
-      const text = await this.#text(file, origins.env_file);
-      const known = new Map([...own.filter(isSet), ...read, ...values]);
-      for (const entry of readEnvFile({ file, text, isRaw: format === 'raw' }, known, this.#interpolation))
-        read.set(...entry);
-    }
-    return Object.fromEntries([...new Map([...read, ...own])].filter(isSet));
+  variablesOf(name: string, service: Service, imageEnv: Record<string, string> = {}): Promise<ServiceVariables> {
+    return this.#envFiles.forService(name, service, this.#scopes.get(name)!, imageEnv);
   }
 
   async #variables({ envFiles, values: given, from, files, name }: ProjectRequest, folder: string): Promise<Values> {
-    const standard = path.posix.join(folder, '.env');
-    // A Python environment is often called .env too.
-    const hasStandard =
-      !envFiles && (await this.#checkout.locate(standard)) && !(await this.#checkout.entry(standard)).isFolder;
-    let values = new Map([['PWD', '.'], ...given]);
-    const read = new Map<string, string>();
-    for (const file of envFiles ?? (hasStandard ? [standard] : [])) {
-      const text = await this.#text(file, from);
-      for (const entry of readEnvFile({ file, text }, new Map([...read, ...values]), this.#interpolation))
-        read.set(...entry);
-    }
-    values = new Map([...read, ...values]);
+    const text = await this.#text(files[0]!, from);
+    const values = await this.#envFiles.forProject(folder, envFiles, new Map([['PWD', '.'], ...given]), text, from);
     if (!values.has('COMPOSE_PROJECT_NAME')) {
-      const [first] = readDocuments(await this.#text(files[0]!, from), files[0]!, 'compose');
+      const [first] = readDocuments(text, files[0]!, 'compose');
       const own = isMapping(first?.value) && typeof first.value.name === 'string' ? first.value.name : '';
       values.set('COMPOSE_PROJECT_NAME', this.#interpolation.expand(own, values, () => first!.where(['name'])) || name);
     }
@@ -152,7 +158,7 @@ export class ProjectReader {
         message: `The project reads more than the limit of ${MAX_FILES} Compose files.`,
       });
     return readDocuments(await this.#text(file, from), file, 'compose', this.#budget).map((document) => ({
-      project: readPart(document, folder, (text, at) => this.#interpolation.expand(text, values, at)),
+      project: readPart(document, folder, (text, at) => this.#interpolation.expand(text, values, at), values),
       replaced: document.replaced,
     }));
   }

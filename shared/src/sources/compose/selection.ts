@@ -1,7 +1,20 @@
-import { InputError, type SourcePosition } from '../../model/errors.ts';
+import { InputError } from '../../model/errors.ts';
 import { suggest } from '../../config/problems.ts';
-import type { Project, Service } from './model.ts';
-import { refusal } from './translation.ts';
+import type { Source } from '../../config/sources.ts';
+import { reasonToLeaveOut } from './dispensable.ts';
+import type { Service } from './model.ts';
+import type { OpenProject } from './open.ts';
+import { namedSitesOf, type ProxyRoute } from './proxy-routes.ts';
+import type { Report } from './report.ts';
+import { problemWith } from './translation.ts';
+
+export interface ChosenServices {
+  names: string[];
+  /** The project's own reverse proxies and other tools that the preview does without. */
+  proxies: Service[];
+  /** The routes that their own configuration gives. */
+  routes: ProxyRoute[];
+}
 
 /** The services that a service waits for, and whether it can do without each. */
 export function dependenciesOf({
@@ -13,37 +26,75 @@ export function dependenciesOf({
   return new Map([...implied, ...Object.entries(named)]);
 }
 
-/** The services that the profiles enable, less those to skip. */
-export function selectServices(
-  { services }: Project,
-  profiles: string[],
-  skip: string[],
-  from?: SourcePosition,
-): [string, Service][] {
-  const all = Object.entries(services);
-  const unknown = skip.find((name) => !Object.hasOwn(services, name));
-  if (unknown)
-    throw new InputError({
-      ...from,
-      message: `"skip" names "${unknown}", which is not a service.${suggest(unknown, Object.keys(services))}`,
-    });
-  const chosen = new Map(
-    all.filter(
-      ([name, service]) =>
-        !skip.includes(name) &&
-        (!service.profiles?.length || service.profiles.some((one) => profiles.includes(one)) || profiles.includes('*')),
-    ),
-  );
-  for (const [name, service] of chosen) {
-    for (const [other, { required = true }] of dependenciesOf(service)) {
-      if (!required || chosen.has(other) || skip.includes(other)) continue;
-      const reason = Object.hasOwn(services, other) ? 'which no enabled profile starts' : 'which is not a service';
-      throw refusal({ name, service }, 'depends_on', `names "${other}", ${reason}`);
+/** The services that the profiles enable, less those to skip and those that a preview can do without. */
+export async function chooseServices(opened: OpenProject, source: Source, report: Report): Promise<ChosenServices> {
+  const { project, values, checkout, files } = opened;
+  const enabled = enabledServices(opened, source, report);
+  const needed = new Set(enabled.flatMap((name) => [...dependenciesOf(project.services[name]!).keys()]));
+  const chosen: ChosenServices = { names: [], proxies: [], routes: [] };
+  for (const name of enabled) {
+    const service = project.services[name]!;
+    const sites = await report.attempt(namedSitesOf(service, { checkout, values, services: enabled }));
+    const reason = sites?.route
+      ? `it only adds TLS in front of ${sites.route.service}, as the cluster's own router does`
+      : reasonToLeaveOut(name, service, needed.has(name));
+    if (sites && !sites.route && service.ports?.length) {
+      const advice =
+        'Begin the site with ":80" in its place, or leave the service out with "skip" and "expose" what is behind it';
+      report.refuse(
+        problemWith(
+          name,
+          service,
+          'volumes',
+          `has a Caddyfile that answers only as ${sites.hosts[0]}, and a preview has another host. ${advice}`,
+        ),
+      );
+    }
+    if (reason && enabled.length > 1) {
+      report.note(`${name} is left out: ${reason}.`);
+      chosen.proxies.push(service);
+      if (sites?.route) chosen.routes.push(sites.route);
+    } else {
+      chosen.names.push(name);
+      report.refuse(...(service.problems ?? []));
     }
   }
-  if (!chosen.size) {
-    const hint = all.length ? 'Enable some with "profiles".' : 'List them under "services".';
-    throw new InputError({ ...from, message: `The Compose project has no service to run. ${hint}` });
+  if (chosen.names.length) return chosen;
+  report.throwIfRefused();
+  const profiles = [...new Set(Object.values(project.services).flatMap((service) => service.profiles ?? []))];
+  const hint = profiles.length ? `Enable some with "profiles": ${profiles.join(', ')}.` : 'List them under "services".';
+  throw new InputError({ file: files[0], message: `The Compose project has no service to run. ${hint}` });
+}
+
+function enabledServices(
+  { project: { services }, values, files }: OpenProject,
+  source: Source,
+  report: Report,
+): string[] {
+  const {
+    skip = [],
+    profiles = values
+      .get('COMPOSE_PROFILES')
+      ?.split(',')
+      .map((one) => one.trim()) ?? [],
+  } = source;
+  const all = Object.keys(services);
+  for (const name of skip.filter((one) => !all.includes(one)))
+    report.refuse({ file: files[0], message: `"skip" names "${name}", which is not a service.${suggest(name, all)}` });
+  const isEnabled = ({ profiles: own = [] }: Service): boolean =>
+    !own.length || own.some((one) => profiles.includes(one)) || profiles.includes('*');
+  const enabled = all.filter((name) => !skip.includes(name) && isEnabled(services[name]!));
+
+  for (const name of enabled) {
+    for (const [other, { required = true }] of dependenciesOf(services[name]!)) {
+      if (!required || enabled.includes(other) || skip.includes(other)) continue;
+      const reason = all.includes(other)
+        ? `which no enabled profile starts. Add ${services[other]!.profiles![0]} to "profiles"`
+        : `which is not a service.${suggest(other, all)}`;
+      report.refuse(problemWith(name, services[name]!, 'depends_on', `names "${other}", ${reason}`));
+    }
   }
-  return [...chosen];
+  const idle = all.filter((name) => !enabled.includes(name));
+  if (idle.length) report.note(`${files[0]}: left out, by "skip" or by profile: ${idle.join(', ')}.`);
+  return enabled;
 }

@@ -3,19 +3,20 @@ import { addBindMount, type BindMount, readBindMounts } from './bind-mounts.ts';
 import { addConfigsAndSecrets } from './configs.ts';
 import { isOutside } from './file.ts';
 import { mebibytes } from './process.ts';
+import type { Report } from './report.ts';
 import type { VolumeMount } from './short-syntax.ts';
 import type { Translation } from './translation.ts';
 import { addAnonymousVolume, addNamedVolume, addVolume, type Storage } from './volumes.ts';
 
 /** Each service's volumes, bind mounts, tmpfs, configs and secrets. What one gets depends on what others share with it. */
-export async function storageOf(services: Translation[]): Promise<Map<Translation, Storage>> {
+export async function storageOf(services: Translation[], report: Report): Promise<Map<Translation, Storage>> {
   const mounts = new Map(services.map((translation) => [translation, mountsOf(translation)]));
-  const binds = await readBindMounts(mounts);
+  const binds = await readBindMounts(mounts, report);
   const storages = new Map<Translation, Storage>();
   for (const [translation, own] of mounts) {
     const storage: Storage = { files: {}, volumes: {}, mounts: [], seeds: [] };
-    const ownBinds = binds.all.filter((bind) => bind.translation === translation);
-    for (const bind of ownBinds) await addBindMount(storage, bind, binds, own);
+    const ownBinds = binds.all.filter((bind) => bind.translation === translation && !bind.isImplied);
+    for (const bind of ownBinds) await report.attempt(addBindMount(storage, bind, binds, own));
     for (const mount of own) {
       if (mount.type === 'tmpfs') {
         const size = mount.tmpfs?.size ? mebibytes(mount.tmpfs.size) : undefined;
@@ -28,7 +29,7 @@ export async function storageOf(services: Translation[]): Promise<Map<Translatio
           `has a mount of type ${mount.type}. Use a named volume or a path in the repository`,
         );
     }
-    await addConfigsAndSecrets(storage, translation);
+    await report.attempt(addConfigsAndSecrets(storage, translation));
     storages.set(translation, storage);
   }
   return storages;

@@ -7,7 +7,7 @@ export const REFUSED_KEYS: Record<string, string> = {
   models: "needs Docker's model runner, and a cluster has none",
   external_links: 'names containers outside the project, which a preview does not have',
   credential_spec: 'is for Windows containers',
-  pre_start: 'is not supported. Make it a service that this one depends on with "service_completed_successfully"',
+  pre_start: 'is not supported: a service that this one depends on with "service_completed_successfully" does the same',
   devices: OF_THE_HOST,
   device_cgroup_rules: OF_THE_HOST,
   gpus: OF_THE_HOST,
@@ -15,7 +15,7 @@ export const REFUSED_KEYS: Record<string, string> = {
 
 const SET_BY_THE_NODE = 'the cluster decides this';
 
-/** Keys that a service runs without, with what happens instead. A value of `host` is refused. */
+/** Keys that a service runs without, with what happens instead. */
 export const UNUSED_KEYS: Record<string, string> = {
   ...Object.fromEntries(
     [
@@ -28,7 +28,7 @@ export const UNUSED_KEYS: Record<string, string> = {
   ...Object.fromEntries(
     ['dns', 'dns_opt', 'dns_search', 'domainname'].map((key) => [key, "it uses the cluster's DNS"]),
   ),
-  ...Object.fromEntries(['labels', 'label_file', 'annotations'].map((key) => [key, 'nothing in a preview reads them'])),
+  ...Object.fromEntries(['label_file', 'annotations'].map((key) => [key, 'nothing in a preview reads them'])),
   logging: 'its output goes to `slipway logs`',
   init: 'its own command is process 1',
   ipc: 'services share no memory',

@@ -1,14 +1,31 @@
-import { InputError, type SourcePosition } from '../../model/errors.ts';
+import { InputError, type Problem, type SourcePosition } from '../../model/errors.ts';
 
 const MAX_NESTING = 20;
 const MAX_CHARACTERS = 16 * 1024 * 1024;
 
 export type Values = ReadonlyMap<string, string>;
 
+/** Values that note which names were asked for. */
+export class WatchedValues extends Map<string, string> {
+  readonly #asked: Set<string>;
+
+  constructor(entries: Iterable<readonly [string, string]>, asked: Set<string>) {
+    super(entries);
+    this.#asked = asked;
+  }
+
+  override get(name: string): string | undefined {
+    this.#asked.add(name);
+    return super.get(name);
+  }
+}
+
 /** Compose's `$NAME` and `${NAME:-default}`, for all the files of one project. */
 export class Interpolation {
   /** Names that were used without a value or a default. */
   readonly unset = new Set<string>();
+  /** By name, the variables that `${NAME:?}` demands and that have no value. */
+  readonly missing = new Map<string, Problem>();
   #characters = 0;
 
   expand(text: string, values: Pick<Values, 'get'>, at: () => SourcePosition): string {
@@ -34,7 +51,9 @@ export class Interpolation {
       if (!isUsed) return '';
       if (!takesWord) return isSet ? valueOf(name) : '';
       if (!operator.endsWith('?')) return word;
-      throw refusal(`The variable ${name} needs a value${word && ` (${word})`}. Give it in "vars" or "secrets".`);
+      const message = `The variable ${name} needs a value${word && ` (${word})`}. Give it in "vars" or "secrets".`;
+      if (!this.missing.has(name)) this.missing.set(name, { ...at(), message });
+      return '';
     };
 
     // A branch that is not taken is still read, to find its end.

@@ -4,7 +4,6 @@ import { contains } from '../../config/mounts.ts';
 import { suggest } from '../../config/problems.ts';
 import { datastoreOf } from '../../images/datastores.ts';
 import { parseImage } from '../../images/reference.ts';
-import type { BindMount } from './bind-mounts.ts';
 import type { VolumeMount } from './short-syntax.ts';
 import type { Translation } from './translation.ts';
 
@@ -82,7 +81,7 @@ export function addAnonymousVolume(
   storage: Storage,
   mount: VolumeMount,
   translation: Translation,
-  enclosing?: BindMount,
+  enclosing?: { mount: VolumeMount; isSourceCode: boolean },
 ): void {
   const { target, lender = translation.name } = mount;
   // Inside mounted source code, as at /app/node_modules, it is there to let the image's own folder show.

@@ -1,0 +1,194 @@
+import { describe, expect, test } from '@jest/globals';
+import { planCompose, refusalOf } from '../../../../test/sources/compose.ts';
+
+const web = { image: 'acme/web', ports: ['3000:3000'] };
+const api = { image: 'acme/api', ports: ['127.0.0.1:4000:8080', '9229:9229'] };
+const db = { image: 'postgres:17', ports: ['5432:5432'] };
+const mail = { image: 'axllent/mailpit', ports: ['8025:8025', '1025:1025'] };
+
+describe('endpoints', () => {
+  test('go to the application, and not to its database, debugger or consoles', async () => {
+    const { endpoints, notes, spec } = await planCompose({
+      web,
+      api,
+      db,
+      mail,
+      lens: { image: 'vendor/lens', ports: ['8081:80'] },
+    });
+    expect(endpoints).toMatchObject({ web: { servicePort: 3000 }, api: { servicePort: 8080 } });
+    expect(spec.closedPorts!.map(({ service, port }) => `${service}:${port}`)).toEqual([
+      'api:9229',
+      'db:5432',
+      'mail:8025',
+      'mail:1025',
+      'lens:80',
+    ]);
+    expect(notes).toContain('"x-slipway: { expose: 8025 }"');
+  });
+
+  test('can be added or closed one at a time, in the Compose file or in the config', async () => {
+    const stated = await planCompose({
+      web,
+      api: { ...api, 'x-slipway': { expose: false } },
+      mail: { ...mail, 'x-slipway': { expose: 8025 } },
+    });
+    expect(Object.keys(stated.endpoints)).toEqual(['web', 'mail']);
+
+    const withConfig = (source: object) =>
+      planCompose(
+        { web, mail },
+        { 'slipway.yaml': { sources: [{ compose: '.', ...source }], expose: { mail: { port: 8025 } } } },
+      );
+    expect(Object.keys((await withConfig({ autoExpose: true })).endpoints)).toEqual(['mail', 'web']);
+    const listed = await withConfig({});
+    expect(Object.keys(listed.endpoints)).toEqual(['mail']);
+    expect(listed.notes).toContain('autoExpose: true');
+  });
+
+  test("go to a service's second port if a variable gives it as a URL", async () => {
+    const ports = ['9090:9090', '3000:3000', '6001:6001'];
+    const { endpoints, envOf } = await planCompose({
+      web: { ...web, ports, environment: { SOCKET: 'ws://localhost:6001/live' } },
+    });
+    expect(Object.keys(endpoints)).toEqual(['web', 'web-6001']);
+    expect(envOf('web').SOCKET).toBe(`ws://${endpoints['web-6001']!.host}/live`);
+  });
+});
+
+describe('an address of the developer', () => {
+  test.each([
+    ['CORS_ORIGIN', 'http://localhost:3000', 'http://WEB'],
+    ['ORIGINS', '["http://127.0.0.1:3000","https://localhost:4000/"]', '["http://WEB","http://API/"]'],
+    ['CORS_ORIGINS', 'http://localhost:*', 'http://localhost:*,http://WEB,http://API'],
+    ['CALLBACK', 'http://user:pw@localhost:4000/cb?to=1', 'http://user:pw@API/cb?to=1'],
+    ['SITE_HOST', 'localhost:3000', 'WEB'],
+    ['ALLOWED_HOSTS', '.localhost,[::1]', '.localhost,[::1],API'],
+    ['COOKIE_DOMAIN', 'localhost', 'API'],
+    ['DOMAIN', 'shop.example.com', 'WEB'],
+    ['HOOK', 'http://host.docker.internal:3000/hook', 'http://web:3000/hook'],
+    ...[
+      ['DATABASE_URL', 'postgres://localhost:5432/shop'],
+      ['SELF', 'http://localhost:8080'],
+      ['OTHER', 'http://localhost:30001 http://notlocalhost:3000 redis://localhost:3000'],
+      ['LISTEN', 'localhost:4000'],
+      ['SMTP_HOST', 'localhost'],
+      ['AUTH_DOMAIN', 'example.com'],
+    ].map(([key, value]) => [key, value, value]),
+  ])('in %s=%s becomes %s', async (key, value, expected) => {
+    const { endpoints, envOf, notes } = await planCompose({ web, api: { ...api, environment: { [key!]: value } }, db });
+    expect(envOf('api')[key!]).toBe(
+      expected!.replaceAll('WEB', endpoints.web!.host).replaceAll('API', endpoints.api!.host),
+    );
+    expect(new RegExp(`the variable ${key} (has|names)`).test(notes)).toBe(value !== expected);
+  });
+
+  test('is rewritten across the variables that it is spread over', async () => {
+    const environment = {
+      API_SCHEME: 'https',
+      API_HOST: 'localhost',
+      API_PORT: 4000,
+      WEB_HOST: 'localhost',
+      WEB_PORT: 3000,
+    };
+    const { endpoints, envOf } = await planCompose({ web: { ...web, environment }, api });
+    expect(envOf('web')).toEqual({
+      API_SCHEME: 'http',
+      API_HOST: endpoints.api!.host,
+      API_PORT: '80',
+      WEB_HOST: 'localhost',
+      WEB_PORT: '3000',
+    });
+  });
+
+  test("leads to the config's own endpoint for that port", async () => {
+    const config = {
+      sources: [{ compose: '.' }],
+      expose: { site: { service: 'web', port: 3000 }, api: { port: 8080, host: 'site', path: '/api' } },
+    };
+    const { endpoints, envOf } = await planCompose(
+      { web: { ...web, environment: { API: 'http://localhost:4000/api' } }, api },
+      { 'slipway.yaml': config },
+    );
+    expect(envOf('web').API).toBe(endpoints.api!.url);
+  });
+
+  test('is reported where it has no endpoint', async () => {
+    const { notes } = await planCompose({ web: { ...web, environment: { DB: 'localhost:5432' } }, db });
+    expect(notes).toContain(
+      'DB still names localhost:5432, which has no endpoint. Inside the preview, that is db:5432.',
+    );
+  });
+
+  test("is rewritten in an example's commented default, and a development server admits the host", async () => {
+    const { endpoints, envOf } = await planCompose(
+      { web: { ...web, env_file: '.env' } },
+      { '.env.example': 'RAILS_ENV=development\n#URL_HOST=localhost:3000\n#WORKERS=2\n' },
+    );
+    const { host } = endpoints.web!;
+    expect(envOf('web')).toEqual({ RAILS_ENV: 'development', URL_HOST: host, RAILS_DEVELOPMENT_HOSTS: host });
+  });
+});
+
+describe("the project's own proxy", () => {
+  const proxy = {
+    image: 'traefik:3',
+    ports: ['80:80', '8080:8080'],
+    volumes: ['/var/run/docker.sock:/var/run/docker.sock:ro'],
+  };
+  const routed = (name: string, rule: string, labels: string[] = [], more = {}) => ({
+    image: `acme/${name}`,
+    labels: [
+      `traefik.http.routers.${name}.rule=${rule}`,
+      `traefik.http.services.${name}.loadbalancer.server.port=9000`,
+      ...labels,
+    ],
+    ...more,
+  });
+
+  test('is left out, and its routes become endpoints', async () => {
+    const { endpoints, spec, envOf, notes } = await planCompose({
+      proxy,
+      api: routed('api', 'Host(`shop.localhost`) && PathPrefix(`/api`)'),
+      web: routed('web', 'Host(`shop.localhost`)', [], {
+        depends_on: ['proxy'],
+        environment: { DOCS: 'http://docs.localhost/v1' },
+      }),
+      docs: routed('docs', 'Host(`docs.localhost`)'),
+      staff: routed('staff', 'Host(`staff.localhost`)', [
+        'traefik.http.routers.staff.middlewares=lock',
+        'traefik.http.middlewares.lock.basicauth.users=a:b',
+      ]),
+      adminer: routed('adminer', 'Host(`db.localhost`)'),
+    });
+    expect(Object.keys(spec.engines)).not.toContain('proxy');
+    expect(notes).toContain('proxy is left out');
+    expect(Object.keys(endpoints).sort()).toEqual(['api', 'docs', 'web']);
+    expect(endpoints.api!.url).toBe(`${endpoints.web!.url}/api`);
+    expect(envOf('web').DOCS).toBe(`${endpoints.docs!.url}/v1`);
+  });
+
+  test('is refused where it rewrites a path', async () => {
+    const strip = [
+      'traefik.http.routers.api.middlewares=cut',
+      'traefik.http.middlewares.cut.stripprefix.prefixes=/api',
+    ];
+    expect(await refusalOf({ proxy, api: routed('api', 'PathPrefix(`/api`)', strip) })).toEqual([
+      expect.stringContaining('rewrite the path /api'),
+    ]);
+  });
+
+  test('is left out where it only adds TLS, kept where it serves any host, and otherwise refused', async () => {
+    const services = {
+      caddy: { image: 'caddy:2', ports: ['80:80', '443:443'], volumes: ['./Caddyfile:/etc/caddy/Caddyfile:ro'] },
+      blog: { image: 'vendor/blog' },
+    };
+    const site = (address: string, more = '') => ({ Caddyfile: `${address} {\n  reverse_proxy blog:2368\n${more}}\n` });
+    expect((await planCompose(services, site('blog.example.com'))).endpoints).toMatchObject({
+      blog: { servicePort: 2368 },
+    });
+    expect(Object.keys((await planCompose(services, site(':80'))).endpoints)).toEqual(['caddy']);
+    expect(await refusalOf(services, site('blog.example.com', '  file_server\n'))).toEqual([
+      expect.stringContaining('answers only as blog.example.com'),
+    ]);
+  });
+});

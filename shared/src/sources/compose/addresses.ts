@@ -1,0 +1,236 @@
+import type { Engine } from '../../config/engine.ts';
+import type { Expose } from '../../config/expose.ts';
+import { reference } from '../../config/references.ts';
+import { devServerVariables } from './dev-servers.ts';
+import { endpointFor } from './endpoints.ts';
+import type { Service } from './model.ts';
+import type { ProxyRoute } from './proxy-routes.ts';
+import type { Translation } from './translation.ts';
+
+const LOCALHOST = /^(localhost|127\.0\.0\.1|\[::1\])$/;
+const DOCKER_HOST = 'host.docker.internal';
+/** Names that an example gives in the place of the reader's own. */
+const PLACEHOLDER_HOST =
+  /^([-\w]+\.)*(example\.(com|org|net)|(your|my)-?domain\.(com|tld)|[-\w]+\.(localhost|test|local))$/;
+const ADDRESS =
+  /(?<![-\w.@%])(?:([a-z][-+a-z\d]{0,20}):\/\/([^\s/@]{1,200}@)?)?(\[::1\]|[a-z\d][-a-z\d.]{0,252})(?::(\d{1,5}))?(?![-\w.@*]|:[\w*])/gi;
+
+/** An address to listen on, or a record of the one that an image was built with. */
+const LISTEN_KEY = /LISTEN|BIND|NO_PROXY|^BUILT_|^(ASPNETCORE|DOTNET)_URLS$/i;
+const SELF_CALL_KEY = /INTERNAL|HEALTH|PROXY|UPSTREAM|ADDR(ESS)?$|^(HOST|HOSTNAME)$/i;
+const HOST_LIST_KEY = /(ALLOWED|TRUSTED|PERMITTED|STATEFUL)_?(HOSTS?|DOMAINS)$|SERVER_NAME$/i;
+const ORIGINS_KEY = /ORIGINS?$/i;
+const ANY_LOCAL_PORT = /localhost:?\.?\*/;
+const DOMAIN_KEY = /(^|_)(DOMAIN(_NAME)?|FQDN|(SITE|APP|PUBLIC|EXTERNAL)_HOST(NAME)?)$/i;
+const OWN_DOMAIN_KEY = /^(((APP|SITE|BASE|PUBLIC)_)?DOMAIN(_NAME)?|FQDN)$/i;
+const OWN_URL_KEY = /^(BASE|SITE|PUBLIC|APP|ROOT|EXTERNAL)_URL$/i;
+const MAIL_KEY = /MAIL|SMTP/i;
+
+/** What the developer's addresses lead to in the preview. */
+export interface AddressBook {
+  expose: Expose;
+  /** Endpoints by the port of localhost. */
+  byPort: Map<number, string>;
+  /** Endpoints by the names that the project gives them. */
+  byHost: Map<string, string>;
+  /** `SERVICE:PORT` by the port of localhost, for all that are published. */
+  published: Map<number, string>;
+  /** The endpoint that people open first. */
+  main?: string;
+}
+
+/** `proxies` are the project's own that the preview does without. */
+export function addressBookOf(
+  services: Translation[],
+  expose: Expose,
+  routes: ProxyRoute[],
+  proxies: Service[],
+): AddressBook {
+  const web = Object.fromEntries(Object.entries(expose).filter(([, { protocol }]) => protocol === 'http'));
+  const names = Object.keys(web);
+  const main =
+    names.find((name) => /(^|-)(front(end)?|web|www|site|client|ui|proxy|nginx|gateway)$/.test(name)) ?? names[0];
+  const book: AddressBook = { expose: web, byPort: new Map(), byHost: new Map(), published: new Map(), main };
+
+  for (const { name, service } of services) {
+    for (const { published, target, protocol } of service.ports ?? []) {
+      if (protocol !== 'tcp' || !Number(published)) continue;
+      book.published.set(Number(published), `${name}:${target}`);
+      // Its TLS port serves the same pages, and the preview has TLS of its own.
+      const endpoint = endpointFor(web, name, [443, 8443].includes(target) ? undefined : target);
+      if (endpoint) book.byPort.set(Number(published), endpoint);
+    }
+  }
+  const proxyPorts = proxies.flatMap(({ ports = [] }) => ports).filter(({ target }) => target !== 8080);
+  for (const { service, port, hosts } of routes) {
+    const endpoint = endpointFor(web, service, port);
+    for (const host of endpoint ? (hosts.length ? hosts : ['localhost']) : []) {
+      if (!LOCALHOST.test(host)) book.byHost.set(host.toLowerCase(), book.byHost.get(host.toLowerCase()) ?? endpoint!);
+      else
+        for (const { published } of proxyPorts)
+          book.byPort.set(Number(published), book.byPort.get(Number(published)) ?? endpoint!);
+    }
+  }
+  for (const host of placeholderHosts(services)) if (main && !book.byHost.has(host)) book.byHost.set(host, main);
+  // A name by which the services reach each other must stay as it is.
+  for (const { service } of services)
+    for (const alias of Object.values(service.networks ?? {}).flatMap(({ aliases = [] }) => aliases))
+      book.byHost.delete(alias);
+  for (const { name } of services) book.byHost.delete(name);
+  return book;
+}
+
+function placeholderHosts(services: Translation[]): string[] {
+  const variables = services.flatMap(({ env, values }) => [...Object.entries(env), ...values]);
+  const hosts = variables.flatMap(([key, value]) => {
+    if (OWN_DOMAIN_KEY.test(key)) return [value];
+    return OWN_URL_KEY.test(key) && URL.canParse(value) ? [new URL(value).hostname] : [];
+  });
+  return hosts.filter((host) => host.length < 254 && PLACEHOLDER_HOST.test(host));
+}
+
+/** Makes the variables and build arguments that name the developer's machine name the preview, and reports them. */
+export async function rewriteAddresses(engine: Engine, translation: Translation, book: AddressBook): Promise<void> {
+  const { facts, inspector, note } = translation;
+  const own = endpointFor(book.expose, translation.name);
+  // A database often gets the application's whole env_file, and reads none of these.
+  if (engine.kind === 'stateful' && !own && !Object.keys(engine.env).some((key) => /CORS/.test(key))) return;
+  const unreachable = new Map<string, string>();
+  const rewrite = (
+    variables: Record<string, string>,
+    defaults: Record<string, string>,
+    noun: string,
+  ): Record<string, string> => {
+    const relevant = Object.entries(defaults).filter(
+      ([key, value]) => /:\/\/|^localhost:\d/.test(value) || HOST_LIST_KEY.test(key) || ORIGINS_KEY.test(key),
+    );
+    const before = { ...Object.fromEntries(relevant), ...variables };
+    const changed = Object.entries(rewriteVariables(before, translation, book, unreachable)).filter(
+      ([key, value]) => value !== before[key],
+    );
+    for (const [key, value] of changed) note(`the ${noun} ${key} ${describeChange(before[key]!, value)}.`);
+    return { ...variables, ...Object.fromEntries(changed) };
+  };
+
+  if (engine.build) {
+    const instructions = (await inspector.recipe(engine.build))?.dockerfile.instructions ?? [];
+    const defaults = instructions.flatMap(({ keyword, text }) => {
+      const [, key, value] = (keyword === 'ARG' && /^(\w+)=["']?([^\s"'$]+)["']?$/.exec(text)) || [];
+      return key ? [[key, value!]] : [];
+    });
+    engine.build = {
+      ...engine.build,
+      args: rewrite(engine.build.args, Object.fromEntries(defaults), 'build argument'),
+    };
+  }
+  engine.env = rewrite(engine.env, { ...translation.defaults, ...facts?.env }, 'variable');
+  for (const [key, value] of Object.entries(own ? await devServerVariables(translation, part(own, 'host')) : {})) {
+    if (Object.hasOwn(engine.env, key)) continue;
+    engine.env[key] = value;
+    note(`${key} is set, so that its development server answers to the preview's host.`);
+  }
+  for (const [key, message] of unreachable)
+    if (Object.hasOwn({ ...engine.env, ...engine.build?.args }, key)) note(message);
+}
+
+/** Values are not quoted, since they may come from a file of secrets. */
+function describeChange(before: string, after: string): string {
+  const endpoints = [...after.matchAll(/\0expose\.([^.]+)\./g)]
+    .map(([, name]) => name!)
+    .filter((name) => !before.includes(`\0expose.${name}.`));
+  if (!endpoints.length) return `names the service itself, in the place of ${DOCKER_HOST}`;
+  const local = /(localhost|127\.0\.0\.1)(:\d+)?/.exec(before)?.[0] ?? "the developer's own";
+  return `has the address of the endpoint ${[...new Set(endpoints)].join(' and ')}, for ${local}`;
+}
+
+function rewriteVariables(
+  variables: Record<string, string>,
+  translation: Translation,
+  book: AddressBook,
+  unreachable: Map<string, string>,
+): Record<string, string> {
+  const result = { ...variables };
+  const own = endpointFor(book.expose, translation.name);
+  const home = own ?? book.main;
+  for (const [key, value] of Object.entries(variables)) {
+    if (LISTEN_KEY.test(key) || key.startsWith('SLIPWAY_')) continue;
+    const rewritten = rewriteValue(key, value, translation, book, unreachable);
+    if (HOST_LIST_KEY.test(key))
+      result[key] = withPreviewHosts(key, rewritten, own ? [own] : Object.keys(book.expose), translation);
+    else if (ORIGINS_KEY.test(key) && ANY_LOCAL_PORT.test(value))
+      result[key] = [rewritten, ...Object.keys(book.expose).map(originOf)].join(',');
+    else if (home && DOMAIN_KEY.test(key) && !MAIL_KEY.test(key) && value === 'localhost')
+      result[key] = part(home, 'host');
+    else if (home && OWN_URL_KEY.test(key) && /^(replace|change)[-_ ]?(me|this)$/i.test(value))
+      result[key] = part(home, 'url');
+    else if (rewritten !== value) result[key] = rewritten;
+  }
+
+  // An address may be spread over several variables: API_SCHEME, API_HOST and API_PORT.
+  for (const [key, value] of Object.entries(variables)) {
+    const prefix = /^(.*_)(HOST(NAME)?|DOMAIN)$/i.exec(key)?.[1];
+    if (!prefix) continue;
+    const byPort = LOCALHOST.test(value) ? book.byPort.get(Number(variables[`${prefix}PORT`])) : undefined;
+    if (byPort && byPort !== own)
+      Object.assign(result, { [key]: part(byPort, 'host'), [`${prefix}PORT`]: part(byPort, 'port') });
+    const endpoint = result[key] !== value && /^\0expose\.([^.]+)\./.exec(result[key]!)?.[1];
+    for (const name of ['SCHEME', 'PROTOCOL'].map((word) => prefix + word))
+      if (endpoint && /^https?$/.test(variables[name] ?? '')) result[name] = part(endpoint, 'scheme');
+  }
+  return result;
+}
+
+function rewriteValue(
+  key: string,
+  value: string,
+  { name }: Translation,
+  book: AddressBook,
+  unreachable: Map<string, string>,
+): string {
+  return value.replace(ADDRESS, (whole, scheme?: string, login = '', writtenHost = '', writtenPort?: string) => {
+    const host = String(writtenHost).toLowerCase();
+    const isWeb = /^(http|ws)s?$/i.test(scheme ?? '');
+    const port = Number(writtenPort ?? (isWeb ? (/s$/i.test(scheme!) ? 443 : 80) : NaN));
+    const target = book.published.get(port);
+    if (host === DOCKER_HOST) return target ? `${scheme ? `${scheme}://${login}` : ''}${target}` : whole;
+
+    const isLocal = LOCALHOST.test(host);
+    const isOwnPort = target === `${name}:${port}`;
+    if (isLocal && isOwnPort && SELF_CALL_KEY.test(key)) return whole;
+    const endpoint = isLocal ? book.byPort.get(port) : book.byHost.get(host);
+    if (!endpoint || (scheme ? !isWeb : !isLocal && MAIL_KEY.test(key))) {
+      if (isLocal && target && !isOwnPort)
+        unreachable.set(
+          key,
+          `${key} still names localhost:${port}, which has no endpoint. Inside the preview, that is ${target}.`,
+        );
+      return whole;
+    }
+    if (!scheme) return part(endpoint, writtenPort ? 'authority' : 'host');
+    return `${part(endpoint, /^ws/i.test(scheme) ? 'webSocketScheme' : 'scheme')}://${login}${part(endpoint, 'authority')}`;
+  });
+}
+
+/** `localhost` stays in a list of the hosts that a server accepts, as its health check may use it. */
+function withPreviewHosts(key: string, list: string, endpoints: string[], { service, facts }: Translation): string {
+  if (!endpoints.length || !/(^|[\s,["'])\.?(localhost|127\.0\.0\.1)($|[\s,\]"'])/.test(list)) return list;
+  // Caddy would ask for a certificate for a bare name, and redirect to it.
+  const paths = [
+    ...(service.volumes ?? []).map(({ target }) => target),
+    ...(facts?.copies ?? []).map(({ to }) => to),
+    ...(facts?.cmd ?? []),
+  ];
+  const isForCaddy = /SERVER_NAME$/i.test(key) && paths.some((path) => path.endsWith('Caddyfile'));
+  const hosts = endpoints.map((endpoint) => (isForCaddy ? 'http://' : '') + part(endpoint, 'host'));
+  if (/^\[["'].*\]$/.test(list)) return `${list.slice(0, -1)},${hosts.map((host) => `"${host}"`).join(',')}]`;
+  const separator = /, ?|;| /.exec(list)?.[0] ?? (/SERVER_NAME|TRUSTED_DOMAINS/i.test(key) ? ' ' : ',');
+  return [list, ...hosts].join(separator);
+}
+
+function originOf(endpoint: string): string {
+  return `${part(endpoint, 'scheme')}://${part(endpoint, 'authority')}`;
+}
+
+function part(endpoint: string, property: string): string {
+  return reference(`expose.${endpoint}.${property}`);
+}
