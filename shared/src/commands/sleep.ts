@@ -94,7 +94,8 @@ export async function resume(
     timeline.report({ type: 'accepted', environment: locked.environment });
     timeline.report({ type: 'phase', message });
     await completeDeploy(deploy);
-    return locked.environment;
+    // A job that failed earlier may have run again and succeeded, which only its pod shows.
+    return locked.record.lifecycle.failedJob ? await describeWithHealth(locked.cluster, locked) : locked.environment;
   } catch (error) {
     locked.lock.lost.throwIfAborted();
     const diagnosis = diagnosisOf(error, locked.cluster);
