@@ -68,7 +68,7 @@ export function isServing(status: Status | undefined): boolean {
 }
 
 /** Whether a run has begun a deploy, a wake or a restart and has not recorded its end. That run may have died. */
-export function isInProgress({ lastDeploy, isResuming }: Lifecycle): boolean {
+function isInProgress({ lastDeploy, isResuming }: Lifecycle): boolean {
   return lastDeploy.outcome === 'running' || isResuming;
 }
 

@@ -1,24 +1,32 @@
 // Format 1 stored the whole record as plain JSON, with one `status` where there is now a lifecycle.
-import type { Diagnosis } from '../model/environment.ts';
+import type { Diagnosis, Environment } from '../model/environment.ts';
 import { githubHostOf } from '../model/github-host.ts';
-import type { LastDeploy } from '../model/status.ts';
-import type { EnvironmentRecord } from './record.ts';
+import type { ExpectedWorkload, LastDeploy, Lifecycle } from '../model/status.ts';
 
-export interface RecordOfFormat1 extends Omit<EnvironmentRecord, 'lifecycle' | 'workloads'> {
+/** The fields that the migration reads. All others are the same in format 2. */
+export interface RecordOfFormat1 extends Pick<Environment, 'identity' | 'commit' | 'engines'> {
   status: 'deploying' | 'ready' | 'rolled-back' | 'failed' | 'sleeping';
   diagnosis?: Diagnosis;
+  revision?: string;
 }
 
-export function migrateFormat1({ status, diagnosis, ...record }: RecordOfFormat1): EnvironmentRecord {
+type Migrated<Old> = Omit<Old, 'status' | 'diagnosis'> & {
+  lifecycle: Lifecycle;
+  workloads: ExpectedWorkload[];
+  githubHost?: string;
+};
+
+export function migrateFormat1<Old extends RecordOfFormat1>(old: Old): Migrated<Old> {
+  const { status, diagnosis, ...unchanged } = old;
   return {
-    ...record,
+    ...unchanged,
     lifecycle: {
-      lastDeploy: { outcome: outcomeOf(status, diagnosis, record.revision), diagnosis },
+      lastDeploy: { outcome: outcomeOf(status, diagnosis, old.revision), diagnosis },
       isAsleep: status === 'sleeping',
       isResuming: false,
     },
-    workloads: record.engines.map(({ name, kind }) => ({ name, kind })),
-    githubHost: githubHostOf(record.identity, record.commit),
+    workloads: old.engines.map(({ name, kind }) => ({ name, kind })),
+    githubHost: githubHostOf(old.identity, old.commit),
   };
 }
 

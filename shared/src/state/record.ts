@@ -116,9 +116,11 @@ export function plainRecordOf(namespace: Namespace): PlainRecord {
   return recordOf(namespace, undefined);
 }
 
-function parseAnnotation({ metadata }: Namespace): RecordOfFormat1 | (PlainRecord & { sealed: string }) | undefined {
+type Annotation = (RecordOfFormat1 & Omit<EnvironmentRecord, 'lifecycle' | 'workloads'>) | (PlainRecord & { sealed: string });
+
+function parseAnnotation({ metadata }: Namespace): Annotation | undefined {
   try {
-    const stored = JSON.parse(metadata.annotations?.[ANNOTATION.record] ?? '') as RecordOfFormat1;
+    const stored = JSON.parse(metadata.annotations?.[ANNOTATION.record] ?? '') as Annotation;
     return stored.identity.repo && Array.isArray(stored.types) ? stored : undefined;
   } catch {
     return undefined;
