@@ -5,6 +5,7 @@ import { ignoring } from '../kube/errors.ts';
 import { ConflictError, messageOf, SlipwayError } from '../model/errors.ts';
 import { inBackground } from '../model/promises.ts';
 import type { Revision } from '../plan/draft.ts';
+import { recordOfRevision } from '../rollout/decision.ts';
 import { typesOf } from '../rollout/prune.ts';
 import type { Lease } from '../state/lease.ts';
 import { isSameNamespace, LockedEnvironment } from '../state/locked-environment.ts';
@@ -69,7 +70,7 @@ function firstRecord(
   const { owner, via, order } = request;
   return {
     ...blankRecord(target.identity, new Date().toISOString()),
-    ...revision.summary,
+    ...recordOfRevision(revision, target),
     expiresAt: expiryOf(lifetime),
     owner,
     via,

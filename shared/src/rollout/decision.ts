@@ -78,10 +78,8 @@ export function decideDeploy(
   // After a run that finished, the namespace holds the good revision and nothing else.
   const isClean = !reset && isServing(deriveStatus(record.lifecycle).status) && record.revision === state.good?.hash;
   const isNoOp = isClean && record.revision === hash && !restart;
-  const objects = revision.objects.map(({ object }) => object);
-  const workloads = expectedWorkloads(objects);
   const started = isNoOp ? record.lifecycle : transition(record.lifecycle, events?.start ?? { type: 'deploy-started' });
-  const ownTypes = typesOf(objects);
+  const ownTypes = typesOf(revision.objects.map(({ object }) => object));
   const allTypes = typesOf([...record.types, ...ownTypes]);
   const mayHaveLeftovers = !isEmpty && (!isClean || removed.length > 0);
 
@@ -92,12 +90,9 @@ export function decideDeploy(
     unchanged: isClean ? unchanged : [],
     before: {
       record: {
-        ...summary,
+        ...recordOfRevision(revision, record),
         ...(isNoOp && { endpoints: record.endpoints }),
         lifecycle: started,
-        workloads,
-        attempted: { hash, otherObjects: objects.length - workloads.length },
-        githubHost: githubHostOf(record.identity, summary.commit) ?? record.githubHost,
         types: allTypes,
         runId: run.id,
         updatedAt: isEmpty ? record.updatedAt : run.now,
@@ -122,6 +117,20 @@ export function decideDeploy(
       },
       state: isNoOp ? {} : { good: revision, failed: undefined, discarding: undefined },
     },
+  };
+}
+
+/** What a record says of the revision that is being put in place. */
+export function recordOfRevision(
+  { summary, hash, objects }: Revision,
+  { identity, githubHost }: Pick<EnvironmentRecord, 'identity' | 'githubHost'>,
+): Partial<EnvironmentRecord> {
+  const workloads = expectedWorkloads(objects.map(({ object }) => object));
+  return {
+    ...summary,
+    workloads,
+    attempted: { hash, otherObjects: objects.length - workloads.length },
+    githubHost: githubHostOf(identity, summary.commit) ?? githubHost,
   };
 }
 

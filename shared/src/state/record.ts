@@ -116,7 +116,8 @@ export function plainRecordOf(namespace: Namespace): PlainRecord {
   return recordOf(namespace, undefined);
 }
 
-type Annotation = (RecordOfFormat1 & Omit<EnvironmentRecord, 'lifecycle' | 'workloads'>) | (PlainRecord & { sealed: string });
+type Annotation =
+  (RecordOfFormat1 & Omit<EnvironmentRecord, 'lifecycle' | 'workloads'>) | (PlainRecord & { sealed: string });
 
 function parseAnnotation({ metadata }: Namespace): Annotation | undefined {
   try {
