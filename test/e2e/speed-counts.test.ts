@@ -87,7 +87,7 @@ afterAll(() => Promise.all(repos.map((repo) => slipway(['down', '--repo', repo, 
 // Each service is a ServiceAccount, a Service and a Deployment. docs/performance.md reckons with these figures.
 const BUDGETS = [
   { step: 'plan', fixed: 6, perService: 0, watches: 0, roundTrips: 1 },
-  { step: 'create', fixed: 24, perService: 3, watches: 4, roundTrips: 7 },
+  { step: 'create', fixed: 23, perService: 3, watches: 4, roundTrips: 7 },
   { step: 'unchanged', fixed: 21, perService: 3, watches: 3, roundTrips: 4 },
   // An update writes and deletes the two markers that show it when the router and kube-proxy have followed.
   { step: 'update', fixed: 29, perService: 3, watches: 4, roundTrips: 7 },

@@ -46,5 +46,6 @@ export async function installOwn(start: string, { flags = [] as string[], pool =
 }
 
 async function downAll(cluster: Cluster) {
-  await Promise.all((await list(cluster)).map(({ name }) => down(cluster, name)));
+  const staying = (await list(cluster)).filter(({ status }) => status !== 'terminating');
+  await Promise.all(staying.map(({ name }) => down(cluster, name)));
 }
