@@ -64,7 +64,15 @@ export class ReferenceResolver {
 /** A config can name `url`, `host` and `port`. The others serve to rewrite the addresses in a Compose file. */
 function partsOf({ url, host, port }: Endpoint): Record<string, string> {
   const [scheme = '', , authority = ''] = url.split(/:?\//);
-  return { url, host, port: String(port), scheme, authority, webSocketScheme: scheme.replace('http', 'ws') };
+  return {
+    url,
+    host,
+    port: String(port),
+    scheme,
+    authority,
+    webSocketScheme: scheme.replace('http', 'ws'),
+    isSecure: String(scheme === 'https'),
+  };
 }
 
 export function mergeSecrets(...parts: UsedSecrets[]): UsedSecrets {

@@ -100,6 +100,22 @@ describe('an address of the developer', () => {
     });
   });
 
+  test('takes the switches for TLS and the port with it', async () => {
+    const environment = {
+      SITE_DOMAIN: 'localhost',
+      SITE_USE_SSL: 'true',
+      SITE_URL_ADDPORT: 'true',
+      MAIL_USE_SSL: 'true',
+    };
+    const { endpoints, envOf } = await planCompose({ web: { ...web, environment } });
+    expect(envOf('web')).toEqual({
+      SITE_DOMAIN: endpoints.web!.host,
+      SITE_USE_SSL: 'false',
+      SITE_URL_ADDPORT: 'false',
+      MAIL_USE_SSL: 'true',
+    });
+  });
+
   test("leads to the config's own endpoint for that port", async () => {
     const config = {
       sources: [{ compose: '.' }],

@@ -21,7 +21,8 @@ const SELF_CALL_KEY = /INTERNAL|HEALTH|PROXY|UPSTREAM|ADDR(ESS)?$|^(HOST|HOSTNAM
 const HOST_LIST_KEY = /(ALLOWED|TRUSTED|PERMITTED|STATEFUL)_?(HOSTS?|DOMAINS)$|SERVER_NAME$/i;
 const ORIGINS_KEY = /ORIGINS?$/i;
 const ANY_LOCAL_PORT = /localhost:?\.?\*/;
-const DOMAIN_KEY = /(^|_)(DOMAIN(_NAME)?|FQDN|(SITE|APP|PUBLIC|EXTERNAL)_HOST(NAME)?)$/i;
+const DOMAIN_KEY =
+  /(^|_)(DOMAIN(_NAME)?|FQDN|(SITE|APP|PUBLIC|EXTERNAL)_HOST(NAME)?)$|(?<!DB|DATABASE|REDIS)_HOST_+NAME$/i;
 const OWN_DOMAIN_KEY = /^(((APP|SITE|BASE|PUBLIC)_)?DOMAIN(_NAME)?|FQDN)$/i;
 const OWN_URL_KEY = /^(BASE|SITE|PUBLIC|APP|ROOT|EXTERNAL)_URL$/i;
 const MAIL_KEY = /MAIL|SMTP/i;
@@ -138,7 +139,8 @@ function describeChange(before: string, after: string): string {
   const endpoints = [...after.matchAll(/\0expose\.([^.]+)\./g)]
     .map(([, name]) => name!)
     .filter((name) => !before.includes(`\0expose.${name}.`));
-  if (!endpoints.length) return `names the service itself, in the place of ${DOCKER_HOST}`;
+  if (before.includes(DOCKER_HOST)) return `names the service itself, in the place of ${DOCKER_HOST}`;
+  if (!endpoints.length) return "has the value that suits the preview's address";
   const local = /(localhost|127\.0\.0\.1)(:\d+)?/.exec(before)?.[0] ?? "the developer's own";
   return `has the address of the endpoint ${[...new Set(endpoints)].join(' and ')}, for ${local}`;
 }
@@ -168,14 +170,20 @@ function rewriteVariables(
 
   // An address may be spread over several variables: API_SCHEME, API_HOST and API_PORT.
   for (const [key, value] of Object.entries(variables)) {
-    const prefix = /^(.*_)(HOST(NAME)?|DOMAIN)$/i.exec(key)?.[1];
+    const prefix = /^(.*_)(HOST(_*NAME)?|DOMAIN)$/i.exec(key)?.[1];
     if (!prefix) continue;
     const byPort = LOCALHOST.test(value) ? book.byPort.get(Number(variables[`${prefix}PORT`])) : undefined;
     if (byPort && byPort !== own)
       Object.assign(result, { [key]: part(byPort, 'host'), [`${prefix}PORT`]: part(byPort, 'port') });
     const endpoint = result[key] !== value && /^\0expose\.([^.]+)\./.exec(result[key]!)?.[1];
-    for (const name of ['SCHEME', 'PROTOCOL'].map((word) => prefix + word))
-      if (endpoint && /^https?$/.test(variables[name] ?? '')) result[name] = part(endpoint, 'scheme');
+    if (!endpoint) continue;
+    for (const [name, setting] of Object.entries(variables)) {
+      const aspect = name.startsWith(prefix) ? name.slice(prefix.length) : '';
+      if (/^(SCHEME|PROTOCOL)$/i.test(aspect) && /^https?$/.test(setting)) result[name] = part(endpoint, 'scheme');
+      if (!/^(true|false)$/.test(setting)) continue;
+      if (/^(PROTOCOL_)?(USE_?(SSL|TLS|HTTPS)|HTTPS)$/i.test(aspect)) result[name] = part(endpoint, 'isSecure');
+      if (/ADD_?PORT$/i.test(aspect)) result[name] = 'false';
+    }
   }
   return result;
 }

@@ -76,3 +76,12 @@ test('a secret or variable that reaches nothing is reported', async () => {
     'variable COLOUR',
   ]);
 });
+
+test("the example in a build's folder takes supplied values and the preview's addresses, and nothing else", async () => {
+  const { envOf, endpoints } = await planCompose(
+    { app: { build: 'app', ports: ['3000:3000'] } },
+    { 'app/Dockerfile': 'FROM node', 'app/.env.example': 'KEY=\nDEBUG=1\nHOME_URL=http://localhost:3000' },
+    { secrets: { KEY: 'hidden' }, images: { app: 'acme/app:1' } },
+  );
+  expect(envOf('app')).toEqual({ KEY: 'secret', HOME_URL: endpoints.app!.url });
+});

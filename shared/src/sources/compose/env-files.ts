@@ -5,7 +5,7 @@ import { readEnvFile } from './dotenv.ts';
 import { findEnvVariants, findExample } from './examples.ts';
 import { isOutside } from './file.ts';
 import type { Service } from './model.ts';
-import { type Interpolation, type Values, WatchedValues } from './variables.ts';
+import { Interpolation, type Values, WatchedValues } from './variables.ts';
 
 const SECRET_KEY = /(?<!CLIENT_)(PASSWORD|SECRET|SECRET_KEY)$/i;
 const MAX_LISTED = 8;
@@ -18,7 +18,7 @@ export interface Supplied {
 
 export interface ServiceVariables {
   env: Record<string, string>;
-  /** What an example lists as comments. These are, as a rule, the application's own defaults. */
+  /** What an example lists, and the service is not given. These are, as a rule, the application's own defaults. */
   defaults: Record<string, string>;
 }
 
@@ -117,12 +117,27 @@ export class EnvFiles {
         for (const entry of commentedEntries(await this.#checkout.text(file))) defaults.set(...entry);
       }
     }
+    for (const entry of await this.#exampleInContext(service)) if (!defaults.has(entry[0])) defaults.set(...entry);
     for (const key of [...read.keys(), ...defaults.keys()])
       if (this.#supplied.values.has(key)) read.set(key, values.get(key)!);
     return {
       env: Object.fromEntries([...new Map([...read, ...own])].filter(isSet)),
       defaults: Object.fromEntries(defaults),
     };
+  }
+
+  /** An application that is built from a folder with an example of `.env` reads the keys of that example. */
+  async #exampleInContext({ build }: Service): Promise<Map<string, string>> {
+    const file =
+      build?.context &&
+      !isOutside(build.context) &&
+      (await findExample(this.#checkout, path.posix.join(build.context, '.env')));
+    if (!file) return new Map();
+    return readEnvFile(
+      { file, text: await this.#checkout.text(file), isExample: true },
+      new Map(),
+      new Interpolation(),
+    );
   }
 
   /** The `.env` files that are not committed, and that the application would find among its mounted source code. */

@@ -1,6 +1,8 @@
+import { contains } from '../../config/mounts.ts';
 import { SHARED_NODES } from '../pod-security.ts';
 import type { VolumeMount } from './short-syntax.ts';
 import type { Translation } from './translation.ts';
+import { isDatabaseFolder } from './volumes.ts';
 
 export const DOCKER_SOCKET = /(docker|podman|containerd)(\.sock|_engine)$/;
 
@@ -13,6 +15,25 @@ const DISPENSABLE: [RegExp, string][] = [
     "it is the developer's own",
   ],
 ];
+
+const SYSTEM_PATH =
+  /^\/($|(proc|sys|dev|run|etc|s?bin|boot|lib\w*|usr|root|home\/?$|var\/(run|log|lib\/docker))(\/|$))|^~\/?(\.|$)|\w\.\w+$/;
+
+/** Whether it is a database's folder, or a place for data that a variable leaves to whoever installs the project. */
+export function isDataLocation(
+  { type, source = '', target, read_only: isReadOnly }: VolumeMount,
+  translation: Translation,
+): boolean {
+  if (
+    type !== 'bind' ||
+    !/^[/~]/.test(source) ||
+    SYSTEM_PATH.test(source) ||
+    DISPENSABLE.some(([paths]) => paths.test(source))
+  )
+    return false;
+  const isChosen = [...translation.values.values()].some((value) => /^(~|\/.)/.test(value) && contains(value, source));
+  return !isReadOnly && (isChosen || isDatabaseFolder(translation, target));
+}
 
 /** Leaves out a mount of the developer's machine, or refuses it. */
 export function checkHostMount({ source = '', target }: VolumeMount, { note, refuse }: Translation): void {

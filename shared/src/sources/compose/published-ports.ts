@@ -15,6 +15,7 @@ const DATABASE_PORTS = [1433, 1521, 3306, 5432, 5984, 6379, 6432, 7687, 8123, 90
 const BROKER_PORTS = [1883, 2181, 4222, 5672, 9092];
 const CONSOLE_PORTS = [1080, 2019, 5555, 5601, 7474, 8025, 9411, 15672, 16686];
 const OTHER_PROTOCOL_PORTS = [21, 22, 25, 53, 110, 143, 389, 465, 587, 993, 1025, 1935, 2222, 4317, 50051];
+const WORKER_NAME = anyWordOf('workers? scheduler cron');
 const OTHER_PROTOCOL_NAME = anyWordOf('grpc rpc tcp udp smtp ssh s?ftp mqtt dns fpm');
 
 export const LOOKS_LIKE_BACK_OFFICE = 'it looks like a database, a broker or an admin console';
@@ -120,6 +121,7 @@ function protocolObstacle(
   const { name, image, facts } = translation;
   if (isDebugPort(translation, target)) return "it looks like a debugger's";
   if (stated === 'http') return undefined;
+  if (WORKER_NAME.test(name)) return 'a worker serves no pages';
   if (TLS_PORTS.includes(target) || stated === 'https')
     return 'it speaks TLS, and the preview needs plain HTTP behind its own';
   const isFastCgi = target === 9000 && /fpm/.test([name, image, ...(facts?.cmd ?? [])].join());

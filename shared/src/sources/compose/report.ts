@@ -12,9 +12,8 @@ export class Report {
     if (!this.notes.includes(message)) this.notes.push(message);
   }
 
-  /** A note that also ends a refusal, since it may be the cure for every problem. */
+  /** A sentence that ends a refusal, since it may be the cure for every problem. */
   advise(message: string): void {
-    this.note(message);
     this.#advice.push({ message });
   }
 

@@ -8,6 +8,8 @@ const CODE_FOLDER =
   /^(src|apps?|libs?|pages|components|templates|views|tests?|spec|scripts|bin|packages|migrations|prisma|server|client|frontend|backend|api|web)$/i;
 const ASSET_FOLDER = /^(public|static|assets)$/i;
 
+const MOUNTED_INSTEAD =
+  /^(conf|settings|content|data|fixtures|themes|locales?)|\.(html|php|py|rb|css)$|^(index|main|server|app)\./i;
 const ASSET_COMMAND = /(^|[\s:/])(build|watch|webpack|vite|esbuild|tailwind(css)?|sass|gulp)([\s:]|$)/;
 const PACKAGE_FOLDERS = { 'package.json': 'node_modules', 'composer.json': 'vendor' };
 
@@ -48,8 +50,13 @@ export async function isInImage(translation: Translation, source: string, target
   if (!facts.copies.some(({ from }) => contains(source, from) || contains(from, source))) return false;
   if (!(await checkout.entry(source)).isFolder) return isCopied(translation, source, target);
 
-  const names = (await checkout.list(source)).filter((name) => !NOT_NEEDED.test(name));
-  if (!names.length) return isCopied(translation, source, target);
+  // Where the whole folder is copied, .dockerignore leaves out what the image doesn't need, unless it is to be mounted.
+  const isWhole = await isCopied(translation, source, target);
+  const isNeeded = (name: string): boolean =>
+    !NOT_NEEDED.test(name) &&
+    (!isWhole || [CODE_FOLDER, ASSET_FOLDER, MOUNTED_INSTEAD].some((names) => names.test(name)));
+  const names = (await checkout.list(source)).filter(isNeeded);
+  if (!names.length) return isWhole;
   for (const name of names) {
     if (!(await isCopied(translation, path.posix.join(source, name), path.posix.join(target, name)))) return false;
   }

@@ -103,3 +103,11 @@ test("the image's files are copied by the image that will run", async () => {
   const { podOf } = await planCompose(compose, {}, { images: { app: 'acme/other:2' } });
   expect(podOf('app').initContainers.at(-1).image).toBe('acme/other:2');
 });
+
+test("a place for data on the host becomes a volume, where a variable chooses it or it is a database's", async () => {
+  const db = { image: 'postgres:17', volumes: ['/srv/pg:/var/lib/postgresql/data'] };
+  const services = { app: service('${DATA}/files:/files'), worker: service('${DATA}/files:/in'), db };
+  const { claims, notes } = await planCompose(services, { '.env.example': 'DATA=/opt/shop' });
+  expect(claims).toHaveLength(2);
+  expect(notes).toContain('/opt/shop/files of the host is a new, empty volume');
+});

@@ -2,6 +2,7 @@ import { contains } from '../../config/mounts.ts';
 import { addBindMount, type BindMount, readBindMounts } from './bind-mounts.ts';
 import { addConfigsAndSecrets } from './configs.ts';
 import { isOutside } from './file.ts';
+import { isDataLocation } from './host-mounts.ts';
 import { mebibytes } from './process.ts';
 import type { Report } from './report.ts';
 import type { VolumeMount } from './short-syntax.ts';
@@ -21,7 +22,9 @@ export async function storageOf(services: Translation[], report: Report): Promis
       if (mount.type === 'tmpfs') {
         const size = mount.tmpfs?.size ? mebibytes(mount.tmpfs.size) : undefined;
         addVolume(storage, mount.target, { type: 'memory', size }, { path: mount.target, readOnly: mount.read_only });
-      } else if (mount.type === 'volume' && mount.source) addNamedVolume(storage, mount, translation, mounts);
+      } else if (mount.type === 'host')
+        addVolume(storage, mount.source!, { type: 'persistent' }, { path: mount.target, readOnly: mount.read_only });
+      else if (mount.type === 'volume' && mount.source) addNamedVolume(storage, mount, translation, mounts);
       else if (mount.type === 'volume') addAnonymousVolume(storage, mount, translation, enclosingBind(mount, ownBinds));
       else if (mount.type !== 'bind')
         translation.refuse(
@@ -51,7 +54,8 @@ function mountsOf(translation: Translation): VolumeMount[] {
   ];
   const byTarget = new Map<string, VolumeMount>();
   for (const mount of written) {
-    if (mount.target.startsWith('/')) byTarget.set(mount.target, asBindMount(mount, translation) ?? mount);
+    if (mount.target.startsWith('/'))
+      byTarget.set(mount.target, asBindMount(mount, translation) ?? asHostVolume(mount, translation) ?? mount);
     else translation.refuse('volumes', `mounts at ${mount.target}, which is not an absolute path`);
   }
   return [...byTarget.values()].sort((a, b) => a.target.length - b.target.length);
@@ -81,4 +85,11 @@ function asBindMount(mount: VolumeMount, { project: { volumes } }: Translation):
   const { device, o = '' } = volumes[mount.source]!.driver_opts ?? {};
   if (!device || !/\bbind\b/.test(o) || isOutside(device)) return undefined;
   return { ...mount, type: 'bind', source: device, bind: { create_host_path: true } };
+}
+
+/** A folder of the host that is there only to hold data starts empty on a new machine, as a volume does. */
+function asHostVolume(mount: VolumeMount, translation: Translation): VolumeMount | undefined {
+  if (!isDataLocation(mount, translation)) return undefined;
+  translation.note(`${mount.source} of the host is a new, empty volume.`);
+  return { ...mount, type: 'host' };
 }
