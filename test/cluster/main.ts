@@ -9,7 +9,8 @@ const USAGE = `Usage: npm run cluster -- COMMAND
   down    stop it and delete its data; the downloaded tools stay
   status  say whether it is running (exit code 1 if not)
   env     print the variables for a shell: eval "$(npm run -s cluster -- env)"
-  tools   download the tools, and print their folder`;
+  tools   download the tools, and print their folder
+  profile NAME   imitate a platform until interrupted`;
 
 const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
@@ -32,15 +33,27 @@ ${await kubectl('get', 'nodes')}`);
   if (problem) console.error(`\n${problem}`);
 }
 
+async function imitate(name = ''): Promise<void> {
+  const { applyProfile, PROFILES } = await import('./profiles/index.ts');
+  if (!Object.hasOwn(PROFILES, name)) throw new Error(`Name one of: ${Object.keys(PROFILES).join(', ')}.`);
+  await startCluster();
+  await using profile = await applyProfile(name, PROFILES[name as keyof typeof PROFILES]);
+  const router = profile.httpPort ? ` Its router is on loopback: install with --http-port ${profile.httpPort}.` : '';
+  console.log(`The local cluster imitates ${name} until you press Ctrl-C.${router}`);
+  // npm passes the terminal's signal on, so it comes twice, and the second must not cut the undoing short.
+  await new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
+}
+
 const commands = new Map<string | undefined, () => Promise<void> | void>([
   ['up', () => startCluster().then(status)],
   ['down', () => stopCluster().then(() => console.log('The local cluster is stopped.'))],
   ['status', status],
+  ['profile', () => imitate(process.argv[3])],
   ['env', printEnv],
   ['tools', () => ensureTools().then(() => console.log(paths.bin))],
 ]);
 
-const command = process.argv.length === 3 && commands.get(process.argv[2]);
+const command = process.argv.length === (process.argv[2] === 'profile' ? 4 : 3) && commands.get(process.argv[2]);
 try {
   if (command) await command();
   else {

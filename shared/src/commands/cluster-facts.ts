@@ -7,7 +7,7 @@ import type { Raw } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
 import { platformsOf } from '../plan/nodes.ts';
 import type { Settings } from '../config/settings.ts';
-import { readSettings } from '../state/settings.ts';
+import { findSettings, readSettings } from '../state/settings.ts';
 import { type Lease, leaseRef } from '../state/lease.ts';
 import { locate } from '../state/open.ts';
 import { type EnvironmentRecord, type Namespace, recordOf } from '../state/record.ts';
@@ -43,8 +43,9 @@ export async function readClusterFacts(cluster: Cluster, target: Target): Promis
 }
 
 /** The platforms to build images for, such as `linux/amd64`. */
-export async function platforms({ client }: Cluster): Promise<string[]> {
-  return platformsOf(await listNodes(client));
+export async function platforms(cluster: Cluster): Promise<string[]> {
+  const [nodes, settings] = await Promise.all([listNodes(cluster.client), findSettings(cluster).catch(ignoring(403))]);
+  return platformsOf(nodes, settings);
 }
 
 async function listNodes(client: KubeClient): Promise<Raw<V1Node>[]> {

@@ -27,7 +27,7 @@ export function plan(outer: Cluster, request: UpRequest): Promise<PlanResult> {
       objects: revision.objects.map(({ object }) => object),
       notes,
       endpoints: revision.summary.endpoints,
-      platforms: platformsOf(inputs.facts.nodes ?? []),
+      platforms: platformsOf(inputs.facts.nodes ?? [], inputs.facts.settings),
     };
   });
 }

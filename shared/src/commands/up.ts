@@ -66,7 +66,7 @@ async function deployPlan(run: Run, expected: Plan, informer?: Informer): Promis
     const changes = await recordDeploy(deploy, endpoints);
     await wanted.answered;
     wanted.signal.throwIfAborted();
-    const platforms = platformsOf(inputs.facts.nodes ?? []);
+    const platforms = platformsOf(inputs.facts.nodes ?? [], inputs.facts.settings);
     return { outcome: 'deployed', environment: locked.environment, changes, platforms };
   } catch (error) {
     return handleFailure(run, error, deploy);

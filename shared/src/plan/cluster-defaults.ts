@@ -12,16 +12,21 @@ export const applyClusterDefaults: Pass = (draft, { settings, previous }) => {
   const earlierByKey = new Map(earlier.map(({ object }) => [keyOf(object), object]));
   for (const { object, origin } of draft.objects) {
     setStorageClass(object, earlierByKey.get(keyOf(object)), settings);
-    const pod = templateOf(object)?.spec;
-    if (!pod) continue;
-    addMetadata(object, settings);
-    keepToNodes(pod, settings);
-    if (!pod.resources) for (const container of containersOf(pod)) setResources(container, settings);
-    const lostUser = settings.assignsUsers && dropUsers(pod);
+    const { lostUser } = applyPodDefaults(object, settings);
     if (lostUser && origin)
       draft.notes.push(`${object.metadata.name} runs as the user that the cluster assigns to it.`);
   }
 };
+
+/** Changes the pod that an object is or makes, if any. A pod that is made outside a plan needs this too. */
+export function applyPodDefaults(object: KubeObject, settings: Settings): { lostUser: boolean } {
+  const pod = templateOf(object)?.spec;
+  if (!pod) return { lostUser: false };
+  addMetadata(object, settings);
+  keepToNodes(pod, settings);
+  if (!pod.resources) for (const container of containersOf(pod)) setResources(container, settings);
+  return { lostUser: settings.assignsUsers && dropUsers(pod) };
+}
 
 /** Policy engines look at the workload as well as at its pods. A pod's own value stays, as a selector may rely on it. */
 function addMetadata(workload: KubeObject, { pods }: Settings): void {

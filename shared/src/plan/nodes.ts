@@ -13,9 +13,12 @@ const PASSING_TAINT = /^node\.(cloudprovider\.)?kubernetes\.io\/(?!unschedulable
 /** Karpenter, EKS Auto Mode and GKE Autopilot make whatever node a pod asks for. */
 const MADE_ON_DEMAND = /^(karpenter\.sh\/|cloud\.google\.com\/gke-provisioning|autopilot\.gke\.io\/)/;
 
-/** Such as `linux/amd64`, for the nodes that take ordinary pods. */
-export function platformsOf(nodes: Node[]): string[] {
-  const open = nodes.filter((node) => !node.spec?.unschedulable && !blockingTaint(node, { containers: [] }));
+/** Such as `linux/amd64`, for the nodes that take previews' pods. */
+export function platformsOf(nodes: Node[], settings?: Pick<Settings, 'pods'>): string[] {
+  const { nodeSelector = {}, tolerations = [] } = settings?.pods ?? {};
+  const open = nodes
+    .filter(({ metadata }) => Object.entries(nodeSelector).every(([key, value]) => metadata.labels?.[key] === value))
+    .filter((node) => !node.spec?.unschedulable && !blockingTaint(node, { containers: [], tolerations }));
   const platforms = (open.length ? open : nodes).map(
     ({ status }) => `${status?.nodeInfo?.operatingSystem}/${status?.nodeInfo?.architecture}`,
   );

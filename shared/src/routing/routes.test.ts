@@ -260,3 +260,59 @@ test('an endpoint of a known protocol has a line to copy', () => {
   ]);
   expect(endpoints.sql!.url).toBe('tcp://[2001:db8::1]:1');
 });
+
+describe("platforms' routers", () => {
+  const byIngress = (className: string, dialect: string, more = {}) => ({
+    router: { kind: 'ingress', className, dialect },
+    ...more,
+  });
+  const byGateway = (dialect: string, served = {}) => ({
+    router: { ...gateway.router, dialect },
+    served: { ...gateway.served, ...served },
+  });
+  const twoPaths = { web, api: { ...web, host: 'web', path: '/api' } };
+
+  test("AWS's controller gets pods as targets, one load balancer, and the longer path first", () => {
+    const [root, api] = plan(twoPaths, byIngress('alb', 'aws-load-balancer', { tls: { mode: 'wildcard' } }))
+      .of('Ingress')
+      .map(
+        ({ metadata }) =>
+          (key: string) =>
+            metadata.annotations[`alb.ingress.kubernetes.io/${key}`],
+      );
+    expect([root('target-type'), root('success-codes'), root('ssl-redirect')]).toEqual(['ip', '200-499', '443']);
+    expect(api('group.name')).toBe(root('group.name'));
+    expect(Number(api('group.order'))).toBeLessThan(Number(root('group.order')));
+  });
+
+  test("GKE's ingress gets one Ingress for a host, with its class in the annotation", () => {
+    const { of } = plan(twoPaths, byIngress('gce', 'gke'));
+    expect(of('Ingress')).toHaveLength(1);
+    expect(of('Ingress')[0].metadata.annotations['kubernetes.io/ingress.class']).toBe('gce');
+    expect(of('Ingress')[0].spec).toEqual({
+      rules: [expect.objectContaining({ http: { paths: [expect.anything(), expect.anything()] } })],
+    });
+  });
+
+  test("GKE's Gateway checks each Service once, by its port, and gets gRPC as an HTTPRoute", () => {
+    const { of } = plan({ ...twoPaths, rpc }, byGateway('gke', { HealthCheckPolicy: 'networking.gke.io/v1' }));
+    expect(of('HealthCheckPolicy').map(({ spec }) => [spec.targetRef.name, spec.default.config.type])).toEqual([
+      ['web', 'TCP'],
+      ['slipway-to-rpc', 'TCP'],
+    ]);
+    expect(of('GRPCRoute')).toEqual([]);
+  });
+
+  test('OpenShift gets a tls section only with a Secret, without which it would make no Route', () => {
+    const [wildcard] = plan({ web }, byIngress('default', 'openshift', { tls: { mode: 'wildcard' } })).of('Ingress');
+    expect(wildcard.spec.tls).toBeUndefined();
+    expect(wildcard.metadata.annotations['route.openshift.io/termination']).toBe('edge');
+    const [issued] = plan({ web }, byIngress('default', 'openshift', certManager)).of('Ingress');
+    expect(issued.spec.tls[0].secretName).toBe('slipway-tls-web');
+  });
+
+  test('Envoy Gateway is told not to end streams, those of gRPC too', () => {
+    const routes = plan({ web, rpc }, byGateway('envoy-gateway')).of('HTTPRoute');
+    expect(routes.map(({ spec }) => spec.rules[0].timeouts)).toEqual([{ request: '0s' }, { request: '0s' }]);
+  });
+});

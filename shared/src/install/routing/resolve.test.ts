@@ -15,6 +15,7 @@ const gatewayClass = {
   metadata: { name: 'envoy' },
   spec: { controllerName: 'envoy.example/controller' },
 };
+const classOf = (controllerName: string) => ({ ...gatewayClass, spec: { controllerName } });
 const gateway = (name: string, from: string, hostname?: string) => ({
   kind: 'Gateway',
   metadata: { namespace: 'edge', name },
@@ -45,7 +46,8 @@ function resolve(objects: { kind: string }[], options: ExposureOptions, previous
     list: async ({ kind }: { kind: string }) => ({ items: objects.filter((object) => object.kind === kind) }),
     resource: async () => ({}),
     async request({ path }: { path: string }) {
-      if (!path.includes('gateway') || !objects.includes(gatewayClass)) throw new KubeError(404, {});
+      if (!path.includes('gateway') || !objects.some(({ kind }) => kind === 'GatewayClass'))
+        throw new KubeError(404, {});
       return { versions: [{ groupVersion: 'gateway.networking.k8s.io/v1beta1' }] };
     },
   };
@@ -117,6 +119,12 @@ test.each<[{ kind: string }[], ExposureOptions, string]>([
   [nginx, { l4: 'traefik' }, 'IngressRouteTCP'],
   [nginx, { router: 'gateway' }, 'no Gateway API controller'],
   [nginx, { ingressClass: 'ngnix' }, 'no ingress class "ngnix". Choose one with --ingress-class: nginx'],
+  [nginx, { ingressDialect: 'ngnix' }, '--ingress-dialect must be one of'],
+  [nginx, { l4: 'ngnix' }, '--l4 must be one of traefik, ingress-nginx, none'],
+  [nginx, { router: 'ingress', gatewayClass: 'envoy' }, 'Give --router ingress or --gateway-class'],
+  [[ingressClass('alb', 'ingress.k8s.aws/alb')], { tlsIssuer: 'acme' }, 'only from ACM'],
+  [[classOf('istio.io/gateway-controller')], { tlsIssuer: 'acme' }, 'istio would make a LoadBalancer Service'],
+  [[classOf('io.cilium/gateway-controller')], { tls: 'supplied' }, 'cilium would make a LoadBalancer Service'],
   [nginx, { tls: 'cert-manager' }, 'needs --tls-issuer'],
   [nginx, { tlsCert: 'text' }, 'go together'],
   [nginx, { tlsCert: 'text', tlsKey: 'text' }, 'is not a certificate in PEM'],
@@ -143,7 +151,7 @@ test.each([
   ['a Traefik that never batches', traefikWith('--providers.providersthrottleduration=0'), 0],
   ['a Traefik that batches twice', traefikWith('--providers.kubernetesingress.throttleDuration=3'), 5_000],
   ['ingress-nginx', nginx, 4_333],
-  ['an unknown router', [ingressClass('alb', 'ingress.k8s.aws/alb')], 2_000],
+  ['an unknown router', [ingressClass('other', 'other.example/controller')], 2_000],
 ] as const)('the delay of %s is found', async (_, objects, found) => {
   expect((await resolve([...objects], { domain })).exposure.routerDelay).toEqual({ found });
 });
@@ -153,4 +161,24 @@ test("the operator's own figure for the delay stays until it is taken back", asy
   expect((await resolve(nginx, {}, exposure)).exposure.routerDelay.chosen).toBe(10_000);
   expect((await resolve(nginx, { routerDelay: 'auto' }, exposure)).exposure.routerDelay).toEqual({ found: 4_333 });
   await expect(resolve(nginx, { domain, routerDelay: '10' })).rejects.toThrow('--router-delay must be a duration');
+});
+
+test.each([
+  [ingressClass('alb', 'eks.amazonaws.com/alb'), 'aws-load-balancer'],
+  [ingressClass('default', 'openshift.io/ingress-to-route'), 'openshift'],
+  [classOf('networking.gke.io/gateway'), 'gke'],
+  [classOf('gateway.envoyproxy.io/gatewayclass-controller'), 'envoy-gateway'],
+])('a controller is known by its class, also where an earlier version stored none: %#', async (object, dialect) => {
+  const { exposure } = await resolve([object], { domain });
+  expect(exposure.router.dialect).toBe(dialect);
+  const earlier = { ...exposure, router: { ...exposure.router, dialect: 'other' } };
+  expect((await resolve([object], {}, earlier)).exposure.router.dialect).toBe(dialect);
+});
+
+test("an upgrade doesn't open an AWS load balancer that was internal", async () => {
+  const objects = [ingressClass('alb', 'ingress.k8s.aws/alb')];
+  const { exposure, notes } = await resolve(objects, { domain });
+  expect(notes.join()).toContain('It is internet-facing');
+  const earlier = { ...exposure, router: { kind: 'ingress', className: 'alb', dialect: 'other' } };
+  expect((await resolve(objects, {}, earlier)).notes.join()).toContain('It is internal');
 });

@@ -126,7 +126,7 @@ test('a route that the Gateway refuses fails with its reason', async () => {
   const objects = [{ metadata: { generation: 1 }, status: { parents: [{ conditions }] } }];
   const port = await router((_, response) => response.writeHead(404).end());
   await expect(check(port, { exposure, objects })).rejects.toThrow(
-    'The Gateway refused the route of web (NotAllowedByListeners).',
+    'The router refused the route of web (NotAllowedByListeners).',
   );
 });
 
@@ -134,4 +134,14 @@ test("a name under localhost whose port is another cluster's fails nothing", asy
   const port = await router((_, response) => response.writeHead(404).end('404 page not found\n'));
   const endpoint = { host: 'web.localhost', url: `http://web.localhost:${port}` };
   expect(await check(port, { endpoint, objects: [balanced()] })).toContain('may lead to another router');
+});
+
+test('an Ingress that gets no load balancer fails with the warning of its controller', async () => {
+  zone.clear();
+  const exposure = { router: { kind: 'ingress', className: 'alb', dialect: 'other' } };
+  // The stand-in client gives this for the Ingress, and then for its event.
+  const warning = { metadata: { creationTimestamp: '2020-01-01T00:00:00Z' }, type: 'Warning', message: 'no node port' };
+  await expect(check(80, { exposure, objects: [warning] })).rejects.toThrow(
+    'The router refused the route of web (no node port).',
+  );
 });

@@ -8,7 +8,7 @@ import { awaitAddresses } from '../../routing/address.ts';
 import { type Expectation, locate } from './locate.ts';
 import { checkRaw } from './raw.ts';
 import { routerOf } from '../../routing/routers/index.ts';
-import { checkRouted } from './routed.ts';
+import { checkRouted, refusedRoute } from './routed.ts';
 import { serviceRef } from '../../routing/ports/shared-service.ts';
 import { isRaw } from '../../config/expose.ts';
 import type { ExposureSettings } from '../../config/exposure-settings.ts';
@@ -31,6 +31,10 @@ export async function checkEndpoints(
         endpoint.host,
         expectationOf(client, exposure, namespace, endpoint, onProgress),
       );
+      // A router that has turned the route down will never give it an address.
+      const isUnplaced = !address && !isRaw(endpoint.protocol);
+      const refusal = isUnplaced && (await routerOf(exposure).whyRefused?.(client, exposure, namespace, name));
+      if (refusal) throw refusedRoute(name, refusal);
       const check = isRaw(endpoint.protocol) ? checkRaw : checkRouted;
       const doubt = address
         ? await check({ client, exposure, namespace, name, endpoint, address })

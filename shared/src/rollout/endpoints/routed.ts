@@ -76,7 +76,7 @@ export async function checkRouted(trial: Trial): Promise<string | undefined> {
     direct ??= askEngine(trial, url).then((outcome) => (own = outcome));
     if (isLocal) detouring ??= tryLoadBalancer(trial, url).then((found) => (detour = found));
     const refusal = waited > PATIENCE.batch && (await router.whyRefused?.(client, exposure, namespace, name));
-    if (refusal) throw failure(`The Gateway refused the route of ${name} (${refusal}).`);
+    if (refusal) throw refusedRoute(name, refusal);
   }
   const { status } = last as Reply;
   if (status === 404 && detour && !detour.answeredAt)
@@ -88,6 +88,10 @@ export async function checkRouted(trial: Trial): Promise<string | undefined> {
       ? 'has no route for it'
       : `gets no ${endpoint.protocol === 'grpc' ? 'gRPC' : 'HTTP'} reply from ${endpoint.service}`;
   throw failure(`${endpoint.url} still answers ${status} after ${patience / 1000} s: the router ${meaning}.`);
+}
+
+export function refusedRoute(name: string, reason: string): DiagnosedError {
+  return failure(`The router refused the route of ${name} (${reason}).`);
 }
 
 function failure(summary: string): DiagnosedError {

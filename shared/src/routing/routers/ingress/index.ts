@@ -10,6 +10,8 @@ import { isOwnHost, isPlainPath, ownHostsOnly } from '../../validations.ts';
 import { detectIngress, type IngressController, INGRESS_FLAGS, PLAIN_DIALECT } from './detect.ts';
 import { certificateHolder, type IngressDialect, ingressesOf } from './routes.ts';
 
+const WARNING_GRACE = 30_000;
+
 export const INGRESS: RoutingKind = {
   ...TYPES.ingress,
   group: 'networking.k8s.io',
@@ -51,6 +53,7 @@ export const ingress: Router = {
   looksAt: () => [TYPES.ingressClass],
   isPresent: ({ objects }) => Boolean(objects.IngressClass?.length),
   installationObjects: certificateHolder,
+  whyRefused: lastWarningOf(),
   notes: (exposure, systemNamespace) => [
     ...standard.notes(exposure, systemNamespace),
     ...(exposure.tls.mode === 'wildcard' && exposure.tls.secret
@@ -61,14 +64,19 @@ export const ingress: Router = {
   annotationKeys: { steering: 'ingress|haproxy|konghq|projectcontour' },
 };
 
-/** An Ingress has no conditions, so a controller that turns one down says why in an event, with one of these reasons. */
-export function lastWarningOf(reasons: string[]): Router['whyRefused'] {
+/**
+ * An Ingress has no conditions, so a controller that turns one down says why in a warning. One that is new may pass by
+ * itself, and a later event means that the controller got past it. Without `reasons`, any warning counts.
+ */
+export function lastWarningOf(reasons?: string[]): Router['whyRefused'] {
   return async (client, _exposure, namespace) => {
     const fieldSelector = 'involvedObject.kind=Ingress';
     const { items } = await client.list<Raw<CoreV1Event>>({ ...TYPES.event, namespace, fieldSelector });
-    // A later event of any other reason means that the controller got past it.
-    const last = items.sort((a, b) => timeOf(a.lastTimestamp) - timeOf(b.lastTimestamp)).at(-1);
-    return last?.type === 'Warning' && reasons.includes(last.reason ?? '') ? last.message : undefined;
+    const lastSeen = ({ lastTimestamp, series, eventTime }: Raw<CoreV1Event>): number =>
+      timeOf(lastTimestamp ?? series?.lastObservedTime ?? eventTime);
+    const last = items.toSorted((a, b) => lastSeen(a) - lastSeen(b)).at(-1);
+    if (last?.type !== 'Warning' || (reasons && !reasons.includes(last.reason ?? ''))) return undefined;
+    return Date.now() - timeOf(last.metadata.creationTimestamp) > WARNING_GRACE ? last.message : undefined;
   };
 }
 
