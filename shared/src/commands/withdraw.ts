@@ -11,7 +11,7 @@ export class WantedCheck {
   readonly #isWanted: UpRequest['isWanted'];
   readonly #unwanted = new AbortController();
   /** Aborts when the answer is no. */
-  readonly signal = this.#unwanted.signal;
+  readonly signal: AbortSignal = this.#unwanted.signal;
   /** Resolves when the last question has its answer. */
   answered: Promise<void> = Promise.resolve();
 
