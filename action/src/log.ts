@@ -44,7 +44,8 @@ export class Log {
     if (progress.type === 'secrets') this.mask(progress.values);
     else if (progress.type === 'engine') {
       this.info(`${progress.engine}: ${progress.state}${progress.detail ? ` (${progress.detail})` : ''}`);
-    } else if (progress.type !== 'accepted') this.info(progress.message);
+    } else if (progress.type === 'build') this.info(`${progress.name}: ${progress.detail ?? progress.state}`);
+    else if (progress.type !== 'accepted') this.info(progress.message);
   }
 
   /** `directory` is the checkout, to which a problem's file is relative. */

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { chainCommand } from './commands/chain.ts';
-import { upCommand, planCommand } from './commands/deploy.ts';
+import { buildCommand, upCommand, planCommand } from './commands/deploy.ts';
 import { doctorCommand } from './commands/doctor.ts';
 import { downCommand } from './commands/down.ts';
 import { dumpCommand } from './commands/dump.ts';
@@ -21,7 +21,7 @@ import { examples } from './options.ts';
 
 export function program(): Command {
   const groups = {
-    'Deploy:': [upCommand(), planCommand(), downCommand(), chainCommand()],
+    'Deploy:': [upCommand(), planCommand(), buildCommand(), downCommand(), chainCommand()],
     'Look inside:': [listCommand(), statusCommand(), logsCommand(), dumpCommand(), forwardCommand(), tokenCommand()],
     'Manage:': [...manageCommands(), gcCommand()],
     'Set up:': [

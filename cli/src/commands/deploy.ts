@@ -1,16 +1,17 @@
 import path from 'node:path';
-import { InputError, plan, RolloutError, SlipwayError, toYaml, up, type UpRequest } from '@slipway/core';
+import { build, BuildError, InputError, plan, RolloutError, SlipwayError, toYaml, up, type UpRequest } from '@slipway/core';
 import type { Command } from 'commander';
 import { describeEnvironment } from '../describe.ts';
 import { headCommit, rootOf } from '../git.ts';
 import { updateComment, updateCommentAndRethrow } from '../github.ts';
 import { collect, examples, identityCommand, type IdentityFlags, identityOf, withCluster } from '../options.ts';
 import { withProgress } from '../progress.ts';
-import { printable, printJson } from '../text.ts';
+import { columns, printable, printJson } from '../text.ts';
 
 interface Flags
   extends IdentityFlags, Pick<UpRequest, 'config' | 'ttl' | 'timeout' | 'keepOnFailure' | 'reset' | 'owner'> {
   directory?: string;
+  registry?: string;
   sha?: string;
   branch?: string;
   title?: string;
@@ -33,8 +34,9 @@ function deployCommand(name: string): Command {
     .option('--var <key=value>', 'a value for vars.KEY; repeatable', collect)
     .option('--secret <key[=value]>', 'a value for secrets.KEY, by default from the variable KEY; repeatable', collect)
     .option('--image <name=image>', 'the image for an engine or image name; repeatable', collect)
+    .option('--registry <prefix>', "where built images go (default: SLIPWAY_REGISTRY, or the installation's)")
     .option('--ttl <duration>', "the lifetime, over the config's")
-    .option('--timeout <duration>', 'how long to wait', '5m')
+    .option('--timeout <duration>', 'how long to wait, not counting builds', '5m')
     .option('--owner <name>', 'whose it is, if this creates it')
     .option('--keep-on-failure', 'leave a failed deploy in place, for debugging')
     .option('--reset [engines...]', "start with empty volumes: all, or these engines'")
@@ -55,17 +57,33 @@ export function upCommand(): Command {
           (error: unknown) => {
             if (flags.json && error instanceof RolloutError)
               printJson({ status: 'failed', ...error.aftermath.environment, diagnosis: error.diagnosis });
+            if (flags.json && error instanceof BuildError) printJson({ status: 'failed', diagnosis: error.diagnosis });
             return updateCommentAndRethrow(error);
           },
         );
         if (result.outcome !== 'deployed')
           throw new SlipwayError('The environment was taken down while it was being deployed.');
-        const { environment, changes, platforms } = result;
+        const { environment, changes, platforms, builds } = result;
         await updateComment(environment);
-        if (flags.json) return printJson({ ...environment, changes, platforms });
+        if (flags.json) return printJson({ ...environment, changes, platforms, builds });
         const counts = Object.entries(changes).flatMap(([what, { length }]) => (length ? `${length} ${what}` : []));
         console.error(counts.length ? `Objects: ${counts.join(', ')}.` : 'No object changed.');
         console.log(describeEnvironment(environment));
+      }),
+    );
+}
+
+export function buildCommand(): Command {
+  return deployCommand('build')
+    .description('make and push the images that `up` would, and deploy nothing')
+    .addHelpText('after', examples('build --repo acme/shop --pr 12 --registry ghcr.io/acme/shop'))
+    .action((flags: Flags) =>
+      withCluster(flags, async (cluster) => {
+        const request = requestOf(flags);
+        const result = await withProgress((onProgress) => build(cluster, { ...request, onProgress }));
+        const rows = Object.entries(result.builds).map(([name, { how, image }]) => [name, how, image]);
+        if (flags.json) printJson(result);
+        else console.log(rows.length ? printable(columns(rows)) : 'There is nothing to build.');
       }),
     );
 }
@@ -85,7 +103,7 @@ export function planCommand(): Command {
 }
 
 function requestOf(flags: Flags): UpRequest {
-  const { branch, title, ttl, timeout, keepOnFailure, reset, owner } = flags;
+  const { branch, title, ttl, timeout, keepOnFailure, reset, owner, registry } = flags;
   const config = flags.config && path.resolve(flags.directory ?? '.', flags.config);
   const directory = flags.directory ?? (config ? checkoutOf(config) : '.');
   return {
@@ -97,7 +115,7 @@ function requestOf(flags: Flags): UpRequest {
     secrets: pairs('--secret', flags.secret, process.env),
     images: pairs('--image', flags.image),
     via: 'cli',
-    ...{ ttl, timeout, keepOnFailure, reset, owner },
+    ...{ ttl, timeout, keepOnFailure, reset, owner, registry },
   };
 }
 

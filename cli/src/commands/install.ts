@@ -1,4 +1,6 @@
+import { text } from 'node:stream/consumers';
 import {
+  InputError,
   install,
   type InstallOptions,
   type Limit,
@@ -21,6 +23,9 @@ interface Flags extends Record<`max${string}`, string | undefined>, PreviewDefau
   assignedUsers?: boolean;
   allowMetadata?: boolean;
   nodeImage?: string;
+  registry?: string | false;
+  pullLogin?: string | false;
+  nodesPullFrom: List;
   allowClusterKind: List;
   allowKind: List;
   oidcUser: List;
@@ -41,6 +46,7 @@ const LIMITS: Record<Limit, [value: string, description: string]> = {
 const LISTS = {
   'allow-kind <kind>': 'let environments hold this namespaced custom kind, such as ServiceMonitor',
   'allow-cluster-kind <kind>': 'let environments hold this cluster-scoped kind, such as ClusterRole',
+  'nodes-pull-from <host>': 'the nodes have a credential of their own for this private registry',
   'oidc-user <name>': 'let this OIDC user act as the confined credential',
   'oidc-group <name>': 'let this OIDC group act as the confined credential',
 };
@@ -68,6 +74,10 @@ export function installCommand(): Command {
     .option('--no-assigned-users', 'pods keep the users that they name')
     .option('--allow-metadata', "let previews call the cloud's metadata service, and write no egress policy")
     .option('--no-allow-metadata', 'close it (at first)')
+    .option('--registry <prefix>', 'where built images go, unless a deploy names another place')
+    .option('--no-registry', 'name no such place')
+    .option('--pull-login <host=user>', 'a lasting credential to pull images with; its password is read from standard input')
+    .option('--no-pull-login', 'remove all of those')
     .option('--node-image <image>', 'the Node.js image that runs chains and token gates');
   for (const [limit, [value, description]] of Object.entries(LIMITS)) {
     command.option(`${LIMIT_FLAGS[limit as Limit]} <${value}>`, description);
@@ -134,9 +144,20 @@ async function optionsOf(command: Command): Promise<InstallOptions> {
     defaultLimit: flags.defaultLimit,
     storageClass: flags.storageClass,
     nodeImage: flags.nodeImage,
+    registry: flags.registry === false ? '' : flags.registry,
+    pullLogins: flags.pullLogin ? await readPullLogin(flags.pullLogin) : flags.pullLogin === false ? false : undefined,
+    nodesPullFrom: list(flags.nodesPullFrom),
     clusterKinds: list(flags.allowClusterKind),
     customKinds: list(flags.allowKind),
     oidcUsers: list(flags.oidcUser),
     oidcGroups: list(flags.oidcGroup),
   };
+}
+
+/** The password comes from standard input, since a command line is visible to every user of the machine. */
+async function readPullLogin(written: string): Promise<InstallOptions['pullLogins']> {
+  const [, host, username] = /^([^=\s]+)=([^:]+)$/.exec(written) ?? [];
+  const password = host && !process.stdin.isTTY && (await text(process.stdin)).replace(/\r?\n$/, '');
+  if (password) return { [host]: { username: username!, password } };
+  throw new InputError('Give the password on standard input: echo "$TOKEN" | slipway install --pull-login HOST=USER');
 }

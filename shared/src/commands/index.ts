@@ -1,6 +1,7 @@
 // The commands that act on a cluster. The core's entry point masks the output of each one that is listed here.
 export { doctor } from './doctor/doctor.ts';
 export { abandon } from './abandon.ts';
+export { build } from './build.ts';
 export { platforms } from './cluster-facts.ts';
 export { down } from './down.ts';
 export { dump } from './dump.ts';

@@ -32,10 +32,14 @@ export async function load(cluster: Cluster, request: UpRequest): Promise<Deploy
   cluster.masker.add(Object.values(request.secrets ?? {}));
   const target = targetOf(cluster, request.identity);
   const readingFacts = inBackground(readClusterFacts(cluster, target));
-  const spec = await loadSpec(request, target, cluster.client.signal);
+  const spec = await loadSpec(request, target, {
+    signal: cluster.client.signal,
+    laterLogins: async () => ({ ...(await readingFacts).settings.pullLogins, ...request.building?.logins }),
+  });
   const renderSources = beginRendering(spec, request, cluster.client);
   const facts = await readingFacts;
   const { settings, existing } = facts;
+  cluster.masker.add(Object.values(settings.pullLogins).map(({ password }) => password));
   return {
     request,
     target,

@@ -9,7 +9,7 @@ import { maskObject } from './masked-object.ts';
  * where a secret happens to be a word such as "shop" or "ready". Every other field is masked.
  */
 const OWN_FIELDS = new Set(
-  `access action at branch cause command container containers createdAt engine expiresAt githubHost host image kind
+  `access action at branch cause command container containers createdAt engine expiresAt githubHost host how image kind
   lastDeploy name namespace needs outcome owner path platforms pod protocol reason repo service services sha state
   status type updatedAt url via`.split(/\s+/),
 );

@@ -4,6 +4,7 @@ import type { KubeObject } from '../kube/object.ts';
 import type { Endpoint } from '../model/environment.ts';
 import { platformsOf } from '../plan/nodes.ts';
 import { planRevision } from '../plan/plan.ts';
+import { findImages } from './build.ts';
 import { load } from './load.ts';
 import { render } from './render.ts';
 import type { UpRequest } from './requests.ts';
@@ -17,15 +18,17 @@ export interface PlanResult {
   platforms: string[];
 }
 
-/** What `up` would apply. It reads the cluster and writes nothing. */
+/** What `up` would apply. It reads the cluster and registries, and writes, builds and pushes nothing. */
 export function plan(outer: Cluster, request: UpRequest): Promise<PlanResult> {
   return withDeadline(outer, request, async (cluster) => {
     const inputs = await load(cluster, request);
-    const { revision, notes, secrets } = planRevision(await render(cluster, inputs));
+    const rendered = await render(cluster, inputs);
+    const { builtImages, notes: buildNotes } = await findImages(cluster, inputs, rendered);
+    const { revision, notes, secrets } = planRevision({ ...rendered, builtImages });
     cluster.masker.add(secrets.masks);
     return {
       objects: revision.objects.map(({ object }) => object),
-      notes,
+      notes: [...notes, ...buildNotes],
       endpoints: revision.summary.endpoints,
       platforms: platformsOf(inputs.facts.nodes ?? [], inputs.facts.settings),
     };

@@ -1,4 +1,5 @@
 import type { Environment, OnProgress } from '../model/environment.ts';
+import type { BuiltImage, RegistryLogin } from '../model/image.ts';
 import type { SpecRequest } from '../config/spec.ts';
 import type { Changes } from '../rollout/decision.ts';
 
@@ -9,7 +10,29 @@ export interface Operation {
   timeout?: string;
 }
 
+/** What a front end knows about building where it runs. */
+export interface BuildPolicy {
+  /** The prefix to use when neither the request nor the installation names one. */
+  defaultRegistry?: string;
+  /** Whether new images there are expected to be public. */
+  isPublic?: boolean;
+  /** To push with, by host. They are tried before Docker's own credentials. */
+  logins?: Record<string, RegistryLogin>;
+  /** A password that ends with this run, and so is no credential to pull with later. */
+  expiringToken?: string;
+  /** The name of a buildx builder, or the address of a Docker daemon. Default: Docker's current one. */
+  builder?: string;
+  /** Why no Dockerfile may be run, if none may. Asked only for an image that can't be reused or patched. */
+  refusal?: () => Promise<string | undefined>;
+  /** What to do, in the front end's own terms, if there is no registry, or if it refuses a push. */
+  registryAdvice?: string;
+  pushAdvice?: string;
+}
+
 export interface UpRequest extends SpecRequest, Operation {
+  /** Where built images go, such as `ghcr.io/acme/shop`. Default: SLIPWAY_REGISTRY, or else the installation's. */
+  registry?: string;
+  building?: BuildPolicy;
   /** Over the config's. */
   ttl?: string;
   keepOnFailure?: boolean;
@@ -36,7 +59,7 @@ export interface UpRequest extends SpecRequest, Operation {
 export type { Changes };
 
 export type UpResult =
-  | { outcome: 'deployed'; environment: Environment; changes: Changes; platforms: string[] }
+  | { outcome: 'deployed'; environment: Environment; changes: Changes; platforms: string[]; builds: Record<string, BuiltImage> }
   /** A newer run has been here. */
   | { outcome: 'superseded'; environment: Environment }
   /** The environment was taken down meanwhile, or is no longer wanted. Nothing is left. */

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Cluster, under } from '../kube/cluster.ts';
-import { withDeadline } from '../kube/deadline.ts';
+import { type Deadline, withDeadline } from '../kube/deadline.ts';
 import { ConflictError, RolloutError } from '../model/errors.ts';
 import { inBackground } from '../model/promises.ts';
 import { platformsOf } from '../plan/nodes.ts';
@@ -11,6 +11,7 @@ import { Timeline } from '../rollout/timeline.ts';
 import { claimPorts } from '../routing/ports.ts';
 import type { LockedEnvironment } from '../state/locked-environment.ts';
 import { describeRecord, type EnvironmentRecord } from '../state/record.ts';
+import { buildImages, type BuiltImages, imagesOf } from './build.ts';
 import { createAndLock } from './create.ts';
 import { checkEnvironmentLimits, countOtherEnvironments } from './environment-limits.ts';
 import { expiryOf } from './lifetime.ts';
@@ -28,18 +29,22 @@ interface Run {
   locked: LockedEnvironment;
   wanted: WantedCheck;
   timeline: Timeline;
+  deadline: Deadline;
+  builds: BuiltImages;
 }
 
 /** Creates or updates an environment, and returns when it serves. A failed rollout throws a `RolloutError`. */
 export function up(outer: Cluster, request: UpRequest): Promise<UpResult> {
-  return withDeadline(outer, request, async (cluster) => {
+  return withDeadline(outer, request, async (cluster, deadline) => {
     const others = inBackground(countOtherEnvironments(cluster, request));
     const inputs = await load(cluster, request);
     const { existing, settings } = inputs.facts;
     if (existing && isSuperseded(inputs, existing.record)) return superseded(inputs, existing.record);
 
-    const plan = planRevision(await render(cluster, inputs));
+    const rendered = await render(cluster, inputs);
     if (!existing) checkEnvironmentLimits(await others, request, settings);
+    const builds = await buildImages(cluster, inputs, rendered, { deadline });
+    const plan = planRevision({ ...rendered, builtImages: imagesOf(builds) });
 
     // Watches that start beside the claim of the lock save a round trip.
     const informer = existing?.secret && new Informer(cluster.client, inputs.target.namespace, plan.revision);
@@ -49,7 +54,7 @@ export function up(outer: Cluster, request: UpRequest): Promise<UpResult> {
 
     const wanted = new WantedCheck(request.isWanted);
     const timeline = new Timeline(request.onProgress);
-    const run = { cluster: under(locked.cluster, wanted.signal), inputs, locked, wanted, timeline };
+    const run = { cluster: under(locked.cluster, wanted.signal), inputs, locked, wanted, timeline, deadline, builds };
     return await deployPlan(run, plan, informer);
   });
 }
@@ -67,19 +72,23 @@ async function deployPlan(run: Run, expected: Plan, informer?: Informer): Promis
     await wanted.answered;
     wanted.signal.throwIfAborted();
     const platforms = platformsOf(inputs.facts.nodes ?? [], inputs.facts.settings);
-    return { outcome: 'deployed', environment: locked.environment, changes, platforms };
+    return { outcome: 'deployed', environment: locked.environment, changes, platforms, builds: run.builds };
   } catch (error) {
     return handleFailure(run, error, deploy);
   }
 }
 
 /** Claims the ports. If they or the stored state are not what the plan assumed, another run came between: plan again. */
-async function confirmPlan({ cluster, inputs, locked }: Run, expected: Plan): Promise<Plan> {
+async function confirmPlan(run: Run, expected: Plan): Promise<Plan> {
+  const { cluster, inputs, locked, deadline } = run;
   const { target, spec, facts } = inputs;
   const claims = await claimPorts(cluster, facts.settings, target, spec.expose);
   const isSameState = locked.secret?.metadata.resourceVersion === facts.existing?.secret?.metadata.resourceVersion;
   if (isSameState && isDeepStrictEqual(claims, inputs.claims)) return expected;
-  return planRevision(await render(cluster, { ...inputs, state: locked.state, claims }));
+  const rendered = await render(cluster, { ...inputs, state: locked.state, claims });
+  // A build argument may hold a port.
+  if (!isDeepStrictEqual(claims, inputs.claims)) run.builds = await buildImages(cluster, inputs, rendered, { deadline });
+  return planRevision({ ...rendered, builtImages: imagesOf(run.builds) });
 }
 
 function begin(

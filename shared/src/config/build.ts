@@ -1,4 +1,18 @@
+import * as z from 'zod';
 import type { SourcePosition } from '../model/errors.ts';
+import { resolvePath } from './checkout.ts';
+import { text } from './scalars.ts';
+
+const details = z.strictObject({
+  context: text.default('.').describe('The folder to build, relative to the config file.'),
+  dockerfile: text.default('Dockerfile').describe('Relative to the context.'),
+  target: text.optional().describe('The stage to build. Default: the last.'),
+  args: z.record(z.string(), text).default({}).describe("Build arguments. They may hold endpoints' URLs, but no secret."),
+  secrets: z.record(z.string(), text).default({}).describe('Values by ID, for `RUN --mount=type=secret,id=ID`.'),
+  contexts: z.record(z.string(), text).default({}).describe('Further contexts by name: a folder, or `docker-image://IMAGE`.'),
+});
+
+export const buildSchema = z.union([details, text.transform((context) => details.parse({ context }))]);
 
 /** How to build one image. Paths are relative to the checkout. */
 export interface Build {
@@ -26,6 +40,15 @@ export interface Build {
   /** Build it on every deploy, with no cache. */
   noCache?: boolean;
   origin?: SourcePosition;
+}
+
+/** A build as the config writes it, with its paths starting at the checkout. `folder` is the config file's. */
+export function locateBuild(written: z.output<typeof buildSchema>, folder: string, origin: SourcePosition): Build {
+  const locate = (context: string): string => (isRemoteContext(context) ? context : resolvePath(folder, context));
+  const context = locate(written.context);
+  const contexts = Object.entries(written.contexts).map(([name, one]) => [name, locate(one)]);
+  const dockerfile = isRemoteContext(context) ? written.dockerfile : resolvePath(context, written.dockerfile);
+  return { ...written, context: context.replace(/(.)\/$/, '$1'), dockerfile, contexts: Object.fromEntries(contexts), origin };
 }
 
 export const IMAGE_CONTEXT = 'docker-image://';

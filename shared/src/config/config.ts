@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { buildSchema } from './build.ts';
 import { chainsSchema } from './chains.ts';
 import { exposeSchema } from './expose.ts';
 import { sourcesSchema } from './sources.ts';
@@ -26,6 +27,10 @@ export const configSchema = z.strictObject({
     .record(z.string(), text)
     .default({})
     .describe('Images by engine or image name, over those that the sources give.'),
+  builds: z
+    .record(z.string(), buildSchema)
+    .default({})
+    .describe('Builds by the name of an image that a manifest, overlay or chart runs.'),
   registries: z
     .record(z.string(), registry)
     .default({})

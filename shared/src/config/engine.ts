@@ -2,7 +2,7 @@ import { split } from 'shlex';
 import * as z from 'zod';
 import { messageOf } from '../model/errors.ts';
 import type { ImageFacts } from '../model/image.ts';
-import type { Build } from './build.ts';
+import { type Build, buildSchema } from './build.ts';
 import { dnsName, duration, flag, integer, oneOrMany, portNumber, quantity, text } from './scalars.ts';
 
 const words = z.union([
@@ -141,6 +141,8 @@ export const engineSchema = z.strictObject({
     .optional()
     .describe('For a job. `once`: for the life of the data, as a seed does. Default: `on-change`.'),
   ...container,
+  image: container.image.optional().describe('The image to run. With `build`, the name by which others may run it too.'),
+  build: buildSchema.optional().describe('Builds its image: a folder with a Dockerfile, or details.'),
   ports: z.record(portName, port).default({}).describe('Ports by name: `8080` or `53/udp`.'),
   anyPort: flag
     .default(false)
@@ -232,7 +234,8 @@ export interface ImageSeed {
 }
 
 /** An engine whose files have been read. */
-export interface Engine extends Omit<EngineConfig, 'files'> {
+export interface Engine extends Omit<EngineConfig, 'files' | 'image' | 'build'> {
+  image: string;
   files: Record<string, Mount>;
   /** How its image is made. `image` is then only the name that the files know it by. */
   build?: Build;

@@ -15,6 +15,7 @@ const ENDPOINT = /^expose\.[-\w]+\.(url|host|port)$/;
 const TAKES_REFERENCES = [
   /^engines\0[^\0]+\0((init|sidecars)\0[^\0]+\0)?(env|command|args)(\0|$)/,
   /^engines\0[^\0]+\0files\0[^\0]+(\0content)?$/,
+  /^(engines\0[^\0]+\0build|builds\0[^\0]+)\0(args|secrets)\0/,
   /^registries\0/,
   /^chains\0\d+\0\w+\0\d+\0with\0/,
   /^expose\0[^\0]+\0(token|certificate|cors\0origins)(\0|$)/,
@@ -75,7 +76,7 @@ export function evaluate({ value, where }: ConfigDocument, scope: Scope): unknow
     const [late] = referencesIn(filled);
     if (late && !TAKES_REFERENCES.some((place) => place.test(path.join('\0')))) {
       return refuse(
-        `can't use ${late}: secrets and URLs go in env, command, args, files, registries and Helm's values`,
+        `can't use ${late}: secrets and URLs go in env, command, args, files, a build's args and secrets, registries and Helm's values`,
       );
     }
     return filled;
@@ -101,7 +102,7 @@ function emptyValue(parent: PropertyKey[]): unknown {
   if (parent.length === 1 && (parent[0] === 'engines' || parent[0] === 'expose')) return {};
   if (parent[0] === 'sources' && parent.length > 3) return null;
   const isTextMap =
-    parent.length === 1 ? parent[0] === 'vars' : parent.length > 2 && ['env', 'files'].includes(String(parent.at(-1)));
+    parent.length === 1 ? parent[0] === 'vars' : parent.length > 2 && ['env', 'files', 'args'].includes(String(parent.at(-1)));
   return isTextMap ? '' : undefined;
 }
 

@@ -65,6 +65,12 @@ export const settingsSchema = z.object({
       apiServerPort: z.int().default(6443),
     })
     .prefault({}),
+  /** The prefix under which built images go, unless a deploy names another. */
+  registry: z.string().optional(),
+  /** By host. An environment gets those of the registries that its pods pull from. */
+  pullLogins: z.record(z.string(), z.object({ username: z.string(), password: z.string() })).default({}),
+  /** Private registries for which the nodes have credentials of their own. */
+  nodesPullFrom: z.array(z.string()).default([]),
   images: z.object({ node: z.string().default('node:24-alpine') }).prefault({}),
 });
 

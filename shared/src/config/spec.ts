@@ -1,5 +1,6 @@
 import type { Commit, Identity } from '../model/environment.ts';
 import type { SourcePosition } from '../model/errors.ts';
+import type { Build } from './build.ts';
 import type { Checkout } from './checkout.ts';
 import type { Config } from './config.ts';
 import type { Engine } from './engine.ts';
@@ -50,7 +51,8 @@ export interface ClosedPort {
 }
 
 /** All that the repository says, validated, with Compose services turned into engines. */
-export interface Spec extends Omit<Config, 'engines'> {
+export interface Spec extends Omit<Config, 'engines' | 'builds'> {
+  builds: Record<string, Build>;
   engines: Record<string, Engine>;
   checkout: Checkout;
   /** The config file's folder, relative to the checkout. Paths in the config start here. */

@@ -3,28 +3,38 @@ import type { Config } from '../config/config.ts';
 import { replaceReferences } from '../config/references.ts';
 import type { SpecRequest } from '../config/spec.ts';
 import { registryHost } from './reference.ts';
-import { RegistryClient } from './registry/client.ts';
+import { RegistryClient, type RegistryOptions } from './registry/client.ts';
 
 /** A server asks these without its operator's leave: none of them lies inside the operator's network. */
 const PUBLIC_REGISTRIES =
   /^(docker\.io|ghcr\.io|quay\.io|([a-z]+\.)?gcr\.io|registry\.k8s\.io|mcr\.microsoft\.com|public\.ecr\.aws|registry\.gitlab\.com)$/;
 
-/** The client with which one run asks registries: with the config's `registries`, and within what a server allows. */
+export type RegistryAccess = Pick<RegistryOptions, 'signal' | 'laterLogins'>;
+
+/** The client with which one run reads images: with the config's `registries`, and within what a server allows. */
 export function registriesFor(
-  { registries }: Pick<Config, 'registries'>,
-  { secrets = {}, allowedRemotes }: SpecRequest,
-  signal?: AbortSignal,
+  config: Pick<Config, 'registries'>,
+  request: SpecRequest,
+  access: RegistryAccess = {},
 ): RegistryClient {
-  const fill = (text: string): string =>
-    replaceReferences(text, (name) => secrets[name.replace(/^secrets\./, '')] ?? '');
-  const logins = Object.entries(registries).map(([host, { username, password }]): [string, RegistryLogin] => [
-    host,
-    { username: fill(username), password: fill(password) },
-  ]);
-  const allowed = allowedRemotes?.map((prefix) => registryHost(prefix.replace(/^oci:\/\//, '')));
-  return new RegistryClient({
-    logins: Object.fromEntries(logins),
-    mayAsk: allowed && ((registry) => PUBLIC_REGISTRIES.test(registry) || allowed.includes(registry)),
-    signal,
-  });
+  const allowed = request.allowedRemotes?.map((prefix) => registryHost(prefix.replace(/^oci:\/\//, '')));
+  const mayAsk = async (registry: string): Promise<boolean> =>
+    PUBLIC_REGISTRIES.test(registry) ||
+    allowed!.includes(registry) ||
+    Object.hasOwn((await access.laterLogins?.()) ?? {}, registry);
+  return new RegistryClient({ ...access, logins: configLogins(config, request), mayAsk: allowed && mayAsk });
+}
+
+/** The config's `registries`, with their secrets filled in. */
+export function configLogins(
+  { registries }: Pick<Config, 'registries'>,
+  { secrets = {} }: SpecRequest,
+): Record<string, RegistryLogin> {
+  const fill = (text: string): string => replaceReferences(text, (name) => secrets[name.replace(/^secrets\./, '')] ?? '');
+  return Object.fromEntries(
+    Object.entries(registries).map(([host, { username, password }]) => [
+      host,
+      { username: fill(username), password: fill(password) },
+    ]),
+  );
 }

@@ -1,3 +1,5 @@
+import { InputError } from '../model/errors.ts';
+
 export interface ImageName {
   /** `docker.io` where the reference names none. */
   registry: string;
@@ -29,4 +31,11 @@ export function registryHost(key: string): string {
     .split('/')[0]!
     .toLowerCase();
   return /^(index|registry-1)\.docker\.io$/.test(host) ? 'docker.io' : host;
+}
+
+/** The prefix for a run's images, as the user gave it, in the form that registries take. */
+export function checkedPrefix(written: string): string {
+  const prefix = written.replace(/^(https?|oci):\/\//, '').replace(/\/+$/, '').toLowerCase();
+  if (/^[a-z\d][-.a-z\d]*(:\d+)?(\/[a-z\d]+([-._]+[a-z\d]+)*)*$/.test(prefix)) return prefix;
+  throw new InputError(`The registry must be a prefix such as ghcr.io/acme/shop, not ${JSON.stringify(written)}.`);
 }

@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { parseDuration } from '../model/duration.ts';
 import { InputError } from '../model/errors.ts';
+import type { RegistryLogin } from '../model/image.ts';
+import { checkedPrefix, registryHost } from '../images/reference.ts';
 import type { ExposureOptions } from './routing/resolve.ts';
 import type { ExposureSettings } from '../config/exposure-settings.ts';
 import { type Settings, settingsSchema } from '../config/settings.ts';
@@ -19,6 +21,11 @@ export interface InstallOptions extends PreviewDefaultOptions {
   assignedUsers?: boolean;
   allowMetadata?: boolean;
   nodeImage?: string;
+  /** The prefix for built images. Empty for none. */
+  registry?: string;
+  /** By host, added to the earlier ones. `false` removes them all. */
+  pullLogins?: Record<string, RegistryLogin> | false;
+  nodesPullFrom?: string[];
   /** Who may act as the confined credential, as the API server names them. */
   oidcUsers?: string[];
   oidcGroups?: string[];
@@ -62,6 +69,9 @@ export function chooseSettings(
     autoscaled: options.autoscaled ?? implied.autoscaled ?? previous?.autoscaled,
     assignsUsers: options.assignedUsers ?? implied.assignsUsers ?? previous?.assignsUsers,
     egress: { allowsMetadata: options.allowMetadata ?? previous?.egress.allowsMetadata, apiServerPort },
+    registry: options.registry ? checkedPrefix(options.registry) : options.registry === '' ? undefined : previous?.registry,
+    pullLogins: options.pullLogins === false ? {} : { ...previous?.pullLogins, ...byHost(options.pullLogins) },
+    nodesPullFrom: options.nodesPullFrom?.map(registryHost) ?? previous?.nodesPullFrom,
     images: { ...previous?.images, node: options.nodeImage ?? previous?.images.node },
     oidc: { users: options.oidcUsers ?? previous?.oidc.users, groups: options.oidcGroups ?? previous?.oidc.groups },
   });
@@ -73,6 +83,10 @@ export function chooseSettings(
     );
   }
   return withinLifetime(parsed.data, options);
+}
+
+function byHost(logins: Record<string, RegistryLogin> = {}): Record<string, RegistryLogin> {
+  return Object.fromEntries(Object.entries(logins).map(([key, login]) => [registryHost(key), login]));
 }
 
 function withinLifetime(settings: Settings, options: InstallOptions): Settings {

@@ -15,17 +15,30 @@ export function isTimeout(signal: AbortSignal | undefined): boolean {
   return signal?.reason instanceof TimeoutError;
 }
 
+export interface Deadline {
+  /** Runs `work` with the clock stopped. */
+  paused<T>(work: () => Promise<T>): Promise<T>;
+}
+
 /** Runs `work` on the cluster under the operation's signal and timeout. Requests that it leaves behind are ended. */
 export async function withDeadline<T>(
   cluster: Cluster,
   { signal, timeout = DEFAULT_TIMEOUT }: { signal?: AbortSignal; timeout?: string },
-  work: (cluster: Cluster) => Promise<T>,
+  work: (cluster: Cluster, deadline: Deadline) => Promise<T>,
 ): Promise<T> {
   const ended = new AbortController();
-  const milliseconds = Math.min(parseDuration(timeout, 'The timeout'), LONGEST_TIMER);
-  const timer = setTimeout(() => ended.abort(new TimeoutError(`The time ran out after ${timeout}.`)), milliseconds);
+  let remaining = Math.min(parseDuration(timeout, 'The timeout'), LONGEST_TIMER);
+  const expire = (): void => ended.abort(new TimeoutError(`The time ran out after ${timeout}.`));
+  let [timer, startedAt] = [setTimeout(expire, remaining), performance.now()];
+  const paused: Deadline['paused'] = (pausedWork) => {
+    clearTimeout(timer);
+    remaining -= performance.now() - startedAt;
+    return pausedWork().finally(() => {
+      [timer, startedAt] = [setTimeout(expire, Math.max(remaining, 0)), performance.now()];
+    });
+  };
   try {
-    return await work(under(under(cluster, signal), ended.signal));
+    return await work(under(under(cluster, signal), ended.signal), { paused });
   } finally {
     clearTimeout(timer);
     ended.abort();

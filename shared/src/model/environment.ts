@@ -89,6 +89,7 @@ export interface ChainCounters {
 }
 
 export type Cause =
+  | 'build'
   | 'image'
   | 'crash'
   | 'out-of-memory'
@@ -180,6 +181,7 @@ export type Progress =
   | { type: 'accepted'; environment: Environment }
   | { type: 'phase'; message: string }
   | { type: 'engine'; engine: string; state: EngineState; detail?: string }
+  | { type: 'build'; name: string; state: 'building' | 'reused' | 'patched' | 'built'; detail?: string }
   | { type: 'note'; message: string }
   /** Values that a front end with a log of its own should mask. Never to be shown. */
   | { type: 'secrets'; values: string[] };

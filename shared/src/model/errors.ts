@@ -56,6 +56,11 @@ export class DiagnosedError extends SlipwayError {
   }
 }
 
+/** An image could not be built. Nothing in the cluster was changed. */
+export class BuildError extends DiagnosedError {
+  override name = 'BuildError';
+}
+
 /** What became of an environment after its rollout failed. */
 export interface Aftermath {
   outcome: 'removed' | 'rolled-back' | 'kept';

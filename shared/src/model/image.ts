@@ -31,3 +31,10 @@ export interface RegistryLogin {
   username: string;
   password: string;
 }
+
+/** The result of a build. */
+export interface BuiltImage {
+  /** By digest. */
+  image: string;
+  how: 'reused' | 'patched' | 'built';
+}

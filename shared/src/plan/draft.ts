@@ -41,6 +41,8 @@ export interface PlanInput extends PlanFacts {
   claims: Claims;
   endpoints: Record<string, Endpoint>;
   secrets: SecretSources;
+  /** The results of the builds, by name. Without them, containers keep the names that the files give their images. */
+  builtImages?: Record<string, string>;
   /** Absent for a credential that may not list them. */
   nodes?: Raw<V1Node>[];
   /** The environment's last good revision, and a failed one that was left in place after it. */
@@ -56,6 +58,8 @@ export interface Draft {
   objects: PlannedObject[];
   data?: KeptData;
   chains: ChainSummary[];
+  /** The names of the builds whose images the workloads run. */
+  builds: string[];
   /** What the user should know, such as what was changed to fit a preview. */
   notes: string[];
 }

@@ -1,5 +1,6 @@
 import { mergeSecrets, ReferenceResolver, type UsedSecrets } from '../config/resolver.ts';
 import { sign } from '../config/sign.ts';
+import { useBuiltImages } from './builds.ts';
 import { checkNames, checkRoles } from './checks.ts';
 import { checkKeptStorage, keepEarlierData } from './data/passes.ts';
 import type { ResetScope } from './data/history.ts';
@@ -22,6 +23,8 @@ import { summariseEngines, totalRequests } from './summary.ts';
 export interface Plan {
   revision: Revision;
   notes: string[];
+  /** The names of the builds whose images the workloads run. */
+  builds: string[];
   /** To be stored before any pod starts. */
   secrets: UsedSecrets;
   /** The data to discard first. */
@@ -38,6 +41,7 @@ const PASSES: Pass[] = [
   checkRoles,
   guardStatefulSets,
   dropEgressRules,
+  useBuiltImages,
   overrideImages,
   // What Slipway adds.
   addChains,
@@ -65,7 +69,7 @@ export function planRevision(input: PlanInput): Plan {
   const resetReason = findRewritten(input.migrations ?? {}, resetOn);
   const reset = resetReason ? true : input.reset;
   const context = { ...input, reset, valueOf: resolver.resolve };
-  const draft: Draft = { objects: [], chains: [], notes: [...spec.notes, ...rendered.notes] };
+  const draft: Draft = { objects: [], chains: [], builds: [], notes: [...spec.notes, ...rendered.notes] };
   if (resetReason) draft.notes.push(`The data starts afresh, as ${resetReason}.`);
   for (const pass of PASSES) pass(draft, context);
 
@@ -87,6 +91,7 @@ export function planRevision(input: PlanInput): Plan {
     reset,
     resetReason,
     notes: draft.notes,
+    builds: draft.builds,
     secrets: mergeSecrets(rendered.secrets, resolver.used, declared),
   };
 }

@@ -1,21 +1,28 @@
 import { replaceReferences } from '../config/references.ts';
+import { parseImage } from '../images/reference.ts';
 import { dockerAuths } from '../images/registry/docker-config.ts';
 import { TYPES } from '../kube/resources.ts';
-import { podSpecOf } from '../kube/workloads.ts';
+import { containersOf, podSpecOf } from '../kube/workloads.ts';
 import type { Pass } from './draft.ts';
 
 const PULL_SECRET = 'slipway-pull';
 
-/** Gives the credentials of `registries` to every pod, and so also to the gates and proxies that Slipway adds. */
-export const addPullSecret: Pass = (draft, { spec, valueOf }) => {
-  const logins = Object.entries(spec.registries).map(([host, { username, password }]) => [
+/**
+ * Gives pull credentials to every pod, and so also to the gates and proxies that Slipway adds: the config's, and the
+ * installation's for the registries that this environment pulls from.
+ */
+export const addPullSecret: Pass = (draft, { spec, settings, valueOf }) => {
+  const pods = draft.objects.flatMap(({ object }) => podSpecOf(object) ?? []);
+  const hosts = new Set(pods.flatMap(containersOf).map(({ image = '' }) => parseImage(image).registry));
+  const installed = Object.entries(settings.pullLogins).filter(([host]) => hosts.has(host));
+  const configured = Object.entries(spec.registries).map(([host, { username, password }]) => [
     host,
     { username: replaceReferences(username, valueOf), password: replaceReferences(password, valueOf) },
   ]);
+  const logins = [...installed, ...configured];
   if (!logins.length) return;
-  for (const { object } of draft.objects) {
-    const pod = podSpecOf(object);
-    if (pod && !pod.imagePullSecrets?.some(({ name }) => name === PULL_SECRET))
+  for (const pod of pods) {
+    if (!pod.imagePullSecrets?.some(({ name }) => name === PULL_SECRET))
       (pod.imagePullSecrets ??= []).push({ name: PULL_SECRET });
   }
   const config = JSON.stringify({ auths: dockerAuths(Object.fromEntries(logins)) });

@@ -1,7 +1,8 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { InputError } from '../model/errors.ts';
-import type { Target } from '../kube/names.ts';
+import { slugOf, type Target } from '../kube/names.ts';
+import { locateBuild } from '../config/build.ts';
 import { Checkout, resolvePath } from '../config/checkout.ts';
 import { type Config, configSchema } from '../config/config.ts';
 import { type ConfigDocument, readDocument } from '../config/document.ts';
@@ -12,7 +13,7 @@ import { readMigrations } from '../config/migrations.ts';
 import { readMount } from '../config/mounts.ts';
 import { validate } from '../config/problems.ts';
 import type { Spec, SpecRequest } from '../config/spec.ts';
-import { registriesFor } from '../images/access.ts';
+import { registriesFor, type RegistryAccess } from '../images/access.ts';
 import { datastoreOf } from '../images/datastores.ts';
 import { ImageInspector } from '../images/inspector.ts';
 import { overrideKey } from '../images/overrides.ts';
@@ -28,7 +29,7 @@ export interface LoadedSpec extends Spec {
 }
 
 /** Reads the config and its sources into one validated Spec. It asks registries, and needs no cluster. */
-export async function loadSpec(request: SpecRequest, target: Target, signal?: AbortSignal): Promise<LoadedSpec> {
+export async function loadSpec(request: SpecRequest, target: Target, access: RegistryAccess = {}): Promise<LoadedSpec> {
   const checkout = await Checkout.open(request.directory);
   const { document, folder } = await findConfig(checkout, request.config);
   const { where } = document;
@@ -36,6 +37,9 @@ export async function loadSpec(request: SpecRequest, target: Target, signal?: Ab
   const base = {
     ...config,
     images: { ...config.images, ...request.images },
+    builds: Object.fromEntries(
+      Object.entries(config.builds).map(([key, build]) => [key, locateBuild(build, folder, where(['builds', key]))]),
+    ),
     checkout,
     folder,
     where,
@@ -43,13 +47,16 @@ export async function loadSpec(request: SpecRequest, target: Target, signal?: Ab
     notes: [],
   };
   const engines = await Promise.all(
-    Object.entries(config.engines).map(async ([name, engine]) => [name, await readFiles(name, engine, base)] as const),
+    Object.entries(config.engines).map(async ([name, engine]): Promise<[string, Engine]> => {
+      const files = await readFiles(name, engine, base);
+      return [name, { ...engine, ...imageOf(name, engine, base, target), files }];
+    }),
   );
   const spec: Spec = { ...base, engines: Object.fromEntries(engines), migrations: await readMigrations(base) };
   if (!engines.length && !spec.sources.length)
     throw new InputError({ ...where([]), message: 'There is nothing to deploy: add "engines" or "sources".' });
 
-  const inspector = new ImageInspector(checkout, registriesFor(config, request, signal));
+  const inspector = new ImageInspector(checkout, registriesFor(config, request, access));
   const [inspected, loaded] = await Promise.all([
     inspectEngines(spec, inspector),
     loadSources(spec, { ...request, vars: config.vars }, inspector),
@@ -70,7 +77,8 @@ async function inspectEngines({ engines, images }: Spec, inspector: ImageInspect
     .filter(([, engine]) => needsImageFacts(engine))
     .map(async ([name, engine]) => {
       const key = overrideKey(images, engine.image, name);
-      return [name, { ...engine, imageFacts: await inspector.inspect(key ? images[key]! : engine.image) }] as const;
+      const asked = engine.build && !key ? inspector.inspectBuild(engine.build) : inspector.inspect(key ? images[key]! : engine.image);
+      return [name, { ...engine, imageFacts: await asked }] as const;
     });
   return Object.fromEntries(await Promise.all(asking));
 }
@@ -106,11 +114,26 @@ async function findConfig(checkout: Checkout, named?: string): Promise<{ documen
   };
 }
 
+/** As in Compose, an image that is built and has no name of its own is called after the project and the engine. */
+function imageOf(
+  name: string,
+  { image, build, platforms }: EngineConfig,
+  { folder, where }: Pick<Spec, 'folder' | 'where'>,
+  { identity }: Target,
+): Pick<Engine, 'image' | 'build'> {
+  if (build) {
+    const located = { ...locateBuild(build, folder, where(['engines', name, 'build'])), platforms };
+    return { image: image ?? `${slugOf(identity.repo.split('/').at(-1)!, 60)}-${name}`, build: located };
+  }
+  if (image) return { image, build: undefined };
+  throw new InputError({ ...where(['engines', name]), message: `engines.${name} needs "image" or "build".` });
+}
+
 async function readFiles(
   name: string,
   engine: EngineConfig,
   { checkout, folder, where }: Pick<Spec, 'checkout' | 'folder' | 'where'>,
-): Promise<Engine> {
+): Promise<Engine['files']> {
   const mounts = Object.entries(engine.files).map(
     async ([target, { from, content = '', executable }]): Promise<[string, Mount]> => {
       if (from === undefined) return [target, { content, executable: executable ?? false }];
@@ -120,5 +143,5 @@ async function readFiles(
       return [target, mount];
     },
   );
-  return { ...engine, files: Object.fromEntries(await Promise.all(mounts)) };
+  return Object.fromEntries(await Promise.all(mounts));
 }

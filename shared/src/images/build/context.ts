@@ -5,11 +5,15 @@ import { InputError } from '../../model/errors.ts';
 import type { Build } from '../../config/build.ts';
 import type { Checkout } from '../../config/checkout.ts';
 
+const NAMES_GIT = /^\s*(COPY|ADD)\s.*[\s"/]\.git[\s"/]|\b(source|src)=(\.?\/)?\.git[\s,/]/im;
+
 /** The folder that a build reads, as the builder sees it: without what `.dockerignore` excludes. */
 export class BuildContext {
   /** Relative to the checkout. */
   readonly folder: string;
   readonly root: string;
+  /** Those of `.dockerignore`, and Slipway's own. */
+  readonly patterns: string[];
   readonly #ignores: (file: string) => boolean;
   /** The fixed beginnings of the patterns with `!`. */
   readonly #exceptions: string[];
@@ -17,11 +21,12 @@ export class BuildContext {
   private constructor(folder: string, root: string, patterns: string[]) {
     this.folder = folder;
     this.root = root;
+    this.patterns = patterns;
     // Docker takes these characters literally, and the library would leave them to a regular expression.
     const matcher = dockerignore
       .default({ ignorecase: false })
       .add(patterns.map((line) => line.replace(/[+(){}|]/g, '\\$&')));
-    this.#ignores = patterns.length ? (file) => matcher.ignores(file) : () => false;
+    this.#ignores = (file) => matcher.ignores(file);
     this.#exceptions = patterns
       .filter((line) => line.trim().startsWith('!'))
       .map(
@@ -34,7 +39,7 @@ export class BuildContext {
   }
 
   /** The main context, or a further one by its name. */
-  static async open(checkout: Checkout, build: Build, name?: string): Promise<BuildContext> {
+  static async open(checkout: Checkout, build: Build, dockerfile: string, name?: string): Promise<BuildContext> {
     const folder = name === undefined ? build.context : build.contexts[name]!;
     if (!(await checkout.entry(folder, build.origin)).isFolder)
       throw new InputError({ ...build.origin, message: `The build context ${folder} is not a folder.` });
@@ -46,7 +51,11 @@ export class BuildContext {
     let text = '';
     for (const file of candidates.toReversed())
       if (await checkout.locate(file, build.origin)) text = await checkout.text(file, build.origin);
-    return new BuildContext(folder, (await checkout.locate(folder))!, text.split(/\r?\n/).filter(Boolean));
+    const written = text.split(/\r?\n/).filter((line) => line.trim() && !line.startsWith('#'));
+    // Git's folder differs in every checkout, so no image would ever be reused. Its config can hold the workflow's token.
+    const asksForGit = NAMES_GIT.test(dockerfile) || written.some((line) => /^\s*!\/?\.git(\/|\s*$)/.test(line));
+    const patterns = [...written, ...(asksForGit ? ['.git/config', '.git/modules/**/config'] : ['.git'])];
+    return new BuildContext(folder, (await checkout.locate(folder))!, patterns);
   }
 
   /** Whether the builder gets neither this path nor anything below it. */

@@ -12,6 +12,8 @@ export interface Recipe {
   dockerfile: Dockerfile;
   /** The folders of the checkout by name. The main context has none. */
   contexts: Map<string | undefined, BuildContext>;
+  /** False only if the Dockerfile surely doesn't name this further context. */
+  mayUseContext(name: string): boolean;
   /** The stage that becomes the image, on a platform. */
   target(platform: string): Promise<Stage>;
 }
@@ -23,13 +25,16 @@ export async function readRecipe(
   readers: Pick<StageRequest, 'readImage' | 'readBase'>,
 ): Promise<Recipe | undefined> {
   if (isRemoteContext(build.context)) return undefined;
-  const contexts: Recipe['contexts'] = new Map([[undefined, await BuildContext.open(checkout, build)]]);
-  for (const [name, context] of Object.entries(build.contexts))
-    if (!isRemoteContext(context)) contexts.set(name, await BuildContext.open(checkout, build, name));
+  await checkout.entry(build.context, build.origin);
   if (build.inlineDockerfile === undefined && !(await checkout.locate(build.dockerfile, build.origin)))
     throw new InputError({ ...build.origin, message: `There is no ${build.dockerfile} to build from.` });
   const text = build.inlineDockerfile ?? (await checkout.text(build.dockerfile, build.origin));
+  const contexts: Recipe['contexts'] = new Map([[undefined, await BuildContext.open(checkout, build, text)]]);
+  for (const [name, context] of Object.entries(build.contexts))
+    if (!isRemoteContext(context)) contexts.set(name, await BuildContext.open(checkout, build, text, name));
+  const mayUseContext = (name: string): boolean =>
+    text.toLowerCase().includes(name.toLowerCase()) || /^\s*FROM\s.*\$|from=\S*\$/im.test(text);
   const dockerfile = parseDockerfile(text);
   const target: Recipe['target'] = (platform) => resolveTarget({ build, dockerfile, platform, ...readers });
-  return { build, text, dockerfile, contexts, target };
+  return { build, text, dockerfile, contexts, target, mayUseContext };
 }

@@ -3,7 +3,7 @@ import type { RegistryLogin } from '../../model/image.ts';
 import { isSideloaded, parseImage, registryHost } from '../reference.ts';
 import { apiOrigin, isLocal, mirrorOf } from './address.ts';
 import { authorize, type Challenge, parseChallenge } from './auth.ts';
-import { dockerLogin } from './docker-config.ts';
+import { dockerLogin, IDENTITY_TOKEN } from './docker-config.ts';
 import { isDenied, RegistryError } from './errors.ts';
 import { type HttpRequest, type HttpResponse, redirected, refusalOf, send } from './http.ts';
 import { Repository } from './repository.ts';
@@ -11,10 +11,12 @@ import { Repository } from './repository.ts';
 export interface RegistryOptions {
   /** By host. They are tried before Docker's own credentials. */
   logins?: Record<string, RegistryLogin>;
+  /** More of them, to try after Docker's own. They are asked for only then. */
+  laterLogins?(): Promise<Record<string, RegistryLogin>>;
   /** Use no credential at all, as a node without a pull secret would. */
   anonymous?: boolean;
   /** For a server that reads strangers' repositories: whether it may ask a registry. */
-  mayAsk?(registry: string): boolean;
+  mayAsk?(registry: string): Promise<boolean>;
   signal?: AbortSignal;
 }
 
@@ -40,10 +42,19 @@ export class RegistryClient {
       session.send(/^(https?:|\/)/.test(address) ? address : `/v2/${name}/${address}`, scope, request),
     );
   }
+
+  /** The login with which an image's registry last granted a request, by host. */
+  acceptedLogin(image: string): Record<string, RegistryLogin> {
+    const { registry } = parseImage(image);
+    const login = this.#sessions.get(registry)?.acceptedLogin;
+    // Only Docker's own config can hold an identity token, and it still does.
+    return login && login.username !== IDENTITY_TOKEN ? { [registry]: login } : {};
+  }
 }
 
 /** What one run has learnt of one registry: its address, how to sign in, and its tokens. */
 class RegistrySession {
+  acceptedLogin?: RegistryLogin;
   readonly #registry: string;
   readonly #options: RegistryOptions;
   readonly #mirror: string | undefined;
@@ -60,7 +71,7 @@ class RegistrySession {
   }
 
   async send(address: string, scope: string, request: HttpRequest = {}): Promise<HttpResponse> {
-    this.#checkMayAsk();
+    await this.#checkMayAsk();
     try {
       return await this.#sendSignedIn(address, scope, request);
     } catch (error) {
@@ -71,12 +82,12 @@ class RegistrySession {
     }
   }
 
-  #checkMayAsk(): void {
+  async #checkMayAsk(): Promise<void> {
     const registry = this.#registry;
     if (this.#mirror === 'none') throw new RegistryError(`SLIPWAY_REGISTRY_MIRRORS says not to ask ${registry}.`);
     if (this.#mirror) return;
     if (isSideloaded(registry)) throw new RegistryError(`${registry} is a name for images that are loaded onto nodes.`);
-    if (this.#options.mayAsk?.(registry) === false)
+    if ((await this.#options.mayAsk?.(registry)) === false)
       throw new RegistryError(`This server may not ask ${registry}. Its operator can add it to "allowedRemotes".`);
   }
 
@@ -85,9 +96,10 @@ class RegistrySession {
     // Once a registry has asked for a sign-in, a first request without one would be a wasted round trip.
     if (known ?? !this.#challenge) {
       const response = await this.#sendAs(await known?.catch(() => undefined), address, request);
-      if (response.statusCode !== 401) return response;
+      // A token of a login that may only pull gets either answer to a push.
+      if (response.statusCode !== 401 && !(known && response.statusCode === 403)) return response;
       response.resume();
-      this.#challenge = parseChallenge(response.headers['www-authenticate'] ?? '', new URL(this.#origin));
+      this.#challenge ??= parseChallenge(response.headers['www-authenticate'] ?? '', new URL(this.#origin));
     }
     let refusal: unknown;
     for await (const login of this.#logins()) {
@@ -95,8 +107,9 @@ class RegistrySession {
         const authorization = authorize(this.#challenge!, [scope], login, this.#options.signal);
         this.#authorizations.set(scope, authorization);
         const response = await this.#sendAs(await authorization, address, request);
-        if (response.statusCode !== 401 && response.statusCode !== 403) return response;
-        throw await refusalOf(response, this.#registry);
+        if (response.statusCode === 401 || response.statusCode === 403) throw await refusalOf(response, this.#registry);
+        if (login) this.acceptedLogin = login;
+        return response;
       } catch (error) {
         if (!isDenied(error)) throw error;
         refusal ??= error;
@@ -107,11 +120,14 @@ class RegistrySession {
 
   /** Ends with no login, so that a stale one doesn't stand in the way of a public image. */
   async *#logins(): AsyncGenerator<RegistryLogin | undefined> {
-    const { logins = {}, anonymous } = this.#options;
+    const { logins, laterLogins, anonymous } = this.#options;
+    const ours = (all: Record<string, RegistryLogin> = {}): RegistryLogin[] =>
+      Object.entries(all).flatMap(([host, login]) => (registryHost(host) === this.#registry ? [login] : []));
     if (anonymous) return yield undefined;
-    for (const [host, login] of Object.entries(logins)) if (registryHost(host) === this.#registry) yield login;
+    yield* ours(logins);
     const stored = await (this.#dockerLogin ??= dockerLogin(this.#registry));
     if (stored) yield stored;
+    yield* ours(await laterLogins?.());
     yield undefined;
   }
 

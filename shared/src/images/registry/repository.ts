@@ -23,6 +23,12 @@ export interface RemoteImage {
   config: ImageConfig;
 }
 
+export interface StoredManifest {
+  digest: string;
+  content: ImageManifest | ImageIndex;
+  bytes: Buffer;
+}
+
 type Send = (address: string, request?: HttpRequest) => Promise<HttpResponse>;
 
 /** One repository of a registry. A `reference` is a tag or a digest. */
@@ -36,7 +42,7 @@ export class Repository {
   }
 
   /** Undefined if there is no such manifest. A digest that was read before costs no request. */
-  async manifest(reference: string): Promise<{ digest: string; content: ImageManifest | ImageIndex } | undefined> {
+  async manifest(reference: string): Promise<StoredManifest | undefined> {
     const isDigest = reference.includes(':');
     let content = isDigest ? await readCached(reference) : undefined;
     if (!content) {
@@ -44,7 +50,15 @@ export class Repository {
       if (response.statusCode === 404) return void response.resume();
       content = await this.#verified(await this.#expect(response, 200), isDigest ? reference : undefined);
     }
-    return { digest: digestOf(content), content: this.#parse(content) };
+    return { digest: digestOf(content), content: this.#parse(content), bytes: content };
+  }
+
+  /** Always asks the registry, so it also shows whether this client may read the repository. */
+  async exists(reference: string): Promise<boolean> {
+    const request = { method: 'HEAD', headers: { accept: ACCEPT } };
+    const response = await this.#send(`manifests/${checked(reference)}`, request);
+    if (response.statusCode !== 404) await this.#expect(response, 200);
+    return response.resume().statusCode === 200;
   }
 
   /** The image for a platform. Where there is none for it, or none is named, any image for Linux. */
@@ -84,12 +98,16 @@ export class Repository {
   }
 
   /** Stores a manifest under a tag, or else under its digest alone. */
-  async putManifest(manifest: ImageManifest | ImageIndex, tag?: string): Promise<Descriptor> {
-    const body = Buffer.from(JSON.stringify(manifest));
+  putManifest(content: ImageManifest | ImageIndex, tag?: string): Promise<Descriptor> {
+    const bytes = Buffer.from(JSON.stringify(content));
+    const digest = digestOf(bytes);
+    return this.tag({ digest, content, bytes }, tag ?? digest);
+  }
+
+  async tag({ digest, content: manifest, bytes: body }: StoredManifest, tag: string): Promise<Descriptor> {
     const mediaType = manifest.mediaType ?? ('manifests' in manifest ? MEDIA_TYPE.index : MEDIA_TYPE.manifest);
-    const digest = digestOf(body);
     const request = { method: 'PUT', headers: { 'content-type': mediaType }, body };
-    (await this.#expect(await this.#send(`manifests/${tag ?? digest}`, request), 201)).resume();
+    (await this.#expect(await this.#send(`manifests/${tag}`, request), 201)).resume();
     return { mediaType, digest, size: body.length };
   }
 

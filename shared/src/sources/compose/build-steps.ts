@@ -1,6 +1,5 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { InputError } from '../../model/errors.ts';
 import type { Service } from './model.ts';
 import { engineName } from './network.ts';
 
@@ -44,18 +43,4 @@ export function buildSteps(services: Services): { steps: string[]; images: strin
     ]),
   ];
   return { steps, images: distinct.map(([name]) => `${name}=${tagOf(name)}`) };
-}
-
-export function missingImages(services: Services): InputError {
-  const { steps, images } = buildSteps(services);
-  const names = services.map(([name]) => name);
-  const indent = (lines: string[], width = 2): string[] => lines.map((line) => ' '.repeat(width) + line);
-  const message = [
-    `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} built from source, and Slipway builds no images. Give the workflow "packages: write", and add these steps before Slipway's:`,
-    ...indent(steps),
-    'Then add to the "with" of Slipway\'s step:',
-    ...indent(['images: |', ...indent(images)]),
-    `On the command line, pass --image ${names[0]}=IMAGE.`,
-  ].join('\n');
-  return new InputError({ ...services[0]![1].origins.build, message });
 }

@@ -4,7 +4,6 @@ import type { Source } from '../../config/sources.ts';
 import type { Spec, SpecRequest } from '../../config/spec.ts';
 import type { ImageInspector } from '../../images/inspector.ts';
 import { addressBookOf, rewriteAddresses } from './addresses.ts';
-import { missingImages } from './build-steps.ts';
 import { chooseEndpoints } from './endpoints.ts';
 import { engineOf } from './engine.ts';
 import type { Project } from './model.ts';
@@ -51,8 +50,6 @@ export async function addCompose(
     await rewriteAddresses(engines[name], translation, addresses);
   }
   report.throwIfRefused();
-  const unbuilt = services.filter(({ service, build }) => service.build && build);
-  if (unbuilt.length) throw missingImages(unbuilt.map(({ name, service }) => [name, service]));
   addLikelyPorts(services, engines);
   for (const note of projectNotes(opened, running)) report.note(`${opened.files[0]}: ${note}`);
 
