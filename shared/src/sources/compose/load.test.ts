@@ -126,10 +126,9 @@ describe('a service that is built', () => {
     expect(engines['my-web']).toMatchObject({ rebuilt: true, files: {} });
   });
 
-  test('shows the workflow lines to add when there is none', async () => {
-    await expect(project(services, { 'app/Dockerfile': 'FROM scratch' })).rejects.toThrow(
-      /docker\/build-push-action.*context: app.*images: \|\n +my_web=/s,
-    );
+  test('is built when there is none', async () => {
+    const { engines } = await project(services, { 'app/Dockerfile': 'FROM scratch' });
+    expect(engines.worker!.build).toMatchObject({ context: 'app', dockerfile: 'app/Dockerfile' });
   });
 });
 
