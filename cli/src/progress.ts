@@ -31,7 +31,9 @@ export async function withProgress<T>(work: (onProgress: OnProgress) => Promise<
   const draw = (): void => {
     const spinner = colours.cyan(SPINNER[frame++ % SPINNER.length]);
     const all = [...engines.values()];
-    const lines = columns(all.map(({ name, state, detail }) => [printable(name), printable(detail ?? state)])).split('\n');
+    const lines = columns(all.map(({ name, state, detail }) => [printable(name), printable(detail ?? state)])).split(
+      '\n',
+    );
     if (all.length) live(all.map(({ state }, index) => `  ${MARKS[state] ?? spinner} ${lines[index]}`).join('\n'));
   };
   const keepLines = (): void => {

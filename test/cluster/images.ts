@@ -109,10 +109,26 @@ async function buildImages(): Promise<Record<string, Image>> {
     'local.test/pause:1': { layers: [busybox], config: { Entrypoint: ['/bin/sleep', '2147483647'] } },
     [images.busybox]: { layers: [busybox], config: { Env: [PATH], Cmd: ['sh'] } },
     [images.node]: { layers: [busybox, node], config: { Env: [PATH], Cmd: ['node'] } },
-    [images.redis]: { layers: [busybox, redis], config: { ...server, Cmd: ['redis-server'], WorkingDir: '/data', ExposedPorts: { '6379/tcp': {} }, Volumes: { '/data': {} } } },
+    [images.redis]: {
+      layers: [busybox, redis],
+      config: {
+        ...server,
+        Cmd: ['redis-server'],
+        WorkingDir: '/data',
+        ExposedPorts: { '6379/tcp': {} },
+        Volumes: { '/data': {} },
+      },
+    },
     [images.postgres]: {
       layers: [busybox, postgres],
-      config: { ...server, Env: [PATH, 'PGDATA=/var/lib/postgresql/data'], Cmd: ['postgres'], StopSignal: 'SIGINT', ExposedPorts: { '5432/tcp': {} }, Volumes: { '/var/lib/postgresql/data': {} } },
+      config: {
+        ...server,
+        Env: [PATH, 'PGDATA=/var/lib/postgresql/data'],
+        Cmd: ['postgres'],
+        StopSignal: 'SIGINT',
+        ExposedPorts: { '5432/tcp': {} },
+        Volumes: { '/var/lib/postgresql/data': {} },
+      },
     },
     [images.traefik]: { layers: [busybox, traefik], config: { Env: [PATH], Entrypoint: ['traefik'] } },
   };

@@ -48,7 +48,10 @@ async function contentsOf(image: string) {
       const { path, type, mode, uid, gid, linkpath } = entry;
       const hash = createHash('sha256');
       entry.on('data', (chunk) => hash.update(chunk));
-      entry.on('end', () => (files[path] = `${type} ${mode!.toString(8)} ${uid}:${gid} ${linkpath} ${hash.digest('hex')}`));
+      entry.on(
+        'end',
+        () => (files[path] = `${type} ${mode!.toString(8)} ${uid}:${gid} ${linkpath} ${hash.digest('hex')}`),
+      );
     },
   });
   const exporting = execa('docker', ['export', container], { env: { DOCKER_HOST, PATH: toolsPath }, buffer: false });
@@ -79,7 +82,11 @@ test(
         expect(ours).toEqual(theirs);
       }
     });
-    await fc.assert(property, { seed: Number(SLIPWAY_PATCH_SEED), numRuns: Number(SLIPWAY_PATCH_RUNS), endOnFailure: true });
+    await fc.assert(property, {
+      seed: Number(SLIPWAY_PATCH_SEED),
+      numRuns: Number(SLIPWAY_PATCH_RUNS),
+      endOnFailure: true,
+    });
     if (process.env.SLIPWAY_PATCH_RUNS) console.log(counts);
     expectWithNote(counts.patched, JSON.stringify(counts)).toBeGreaterThanOrEqual(Number(SLIPWAY_PATCH_RUNS) / 2);
   },

@@ -9,7 +9,8 @@ import { expectWithNote, onTestFinished } from '../jest/extensions.ts';
 const SERVE = 'CMD ["httpd", "-f", "-p", "8080", "-h", "/www"]';
 const NO_BUILDER = { DOCKER_HOST: 'unix:///dev/null' };
 const howOf = ({ builds }) => Object.fromEntries(Object.entries<{ how }>(builds).map(([name, { how }]) => [name, how]));
-const tagsOf = async (name: string) => (await (await fetch(`http://${registries.open}/v2/${name}/tags/list`)).json()).tags;
+const tagsOf = async (name: string) =>
+  (await (await fetch(`http://${registries.open}/v2/${name}/tags/list`)).json()).tags;
 
 test.concurrent('a push makes only what changed, and restarts only that', async () => {
   const services = {
@@ -45,7 +46,7 @@ test.concurrent('a push makes only what changed, and restarts only that', async 
   expect(await tagsOf(`${shop.repo}/web`)).toBeUndefined();
 
   const first = await shop.up(undefined, [...args, '--sha', 'aaaaaaa']);
-  expect(howOf(first)).toEqual({ web: 'built', api: 'built', migrate: 'built' });
+  expect(howOf(first)).toEqual({ web: 'built', api: 'built', worker: 'built', migrate: 'built' });
   expect(first.builds.migrate.image).toBe(first.builds.api.image);
   const { web, api } = first.endpoints;
   expect((await get(`${web.url}/built`)).body).toBe(`${api.url} mint 12\n`);
@@ -57,7 +58,12 @@ test.concurrent('a push makes only what changed, and restarts only that', async 
   writeFiles(shop.cwd, { 'web/index.html': 'second', '.git/config': 'another token' });
   const pushed = await shop.run('up', [...args, '--sha', 'bbbbbbb', '--json'], { env: NO_BUILDER });
   expectWithNote(pushed.exitCode, pushed.stderr).toBe(0);
-  expect(howOf(JSON.parse(String(pushed.stdout)))).toEqual({ web: 'patched', api: 'reused', migrate: 'reused' });
+  expect(howOf(JSON.parse(String(pushed.stdout)))).toEqual({
+    web: 'patched',
+    api: 'reused',
+    worker: 'reused',
+    migrate: 'reused',
+  });
   expect(await pageOf(first)).toBe('second');
   const after = await podsOf(first);
   expect(after.web).not.toBe(before.web);
@@ -72,42 +78,46 @@ test.concurrent('a push makes only what changed, and restarts only that', async 
   expect(await podsOf(first)).toEqual(after);
 });
 
-test.concurrent('an engine and a manifest are built once for all pull requests, unless "images" overrides', async () => {
-  const pod = { containers: [{ name: 'api', image: 'ghcr.io/acme/api:1.2', imagePullPolicy: 'Never' }] };
-  const shop = preview({
-    'slipway.yaml': {
-      engines: { web: { build: 'web' } },
-      sources: [{ manifests: 'pod.yaml' }],
-      builds: { 'ghcr.io/acme/api': { context: 'api', dockerfile: 'Prod', target: 'slim', args: { N: 1 } } },
-    },
-    'pod.yaml': { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'api' }, spec: pod },
-    'web/Dockerfile': `FROM ${images.busybox}\nENV A=1`,
-    'api/Prod': `FROM ${images.busybox} AS slim\nARG N\nRUN [ $N = 1 ]\nFROM slim\nRUN false`,
-  });
-  const { builds } = await shop.json('build');
-  expect(howOf({ builds })).toEqual({ web: 'built', 'ghcr.io/acme/api': 'built' });
-  expect(await shop.listed()).toEqual([]);
+test.concurrent(
+  'an engine and a manifest are built once for all pull requests, unless "images" overrides',
+  async () => {
+    const pod = { containers: [{ name: 'api', image: 'ghcr.io/acme/api:1.2', imagePullPolicy: 'Never' }] };
+    const shop = preview({
+      'slipway.yaml': {
+        engines: { web: { build: 'web' } },
+        sources: [{ manifests: 'pod.yaml' }],
+        builds: { 'ghcr.io/acme/api': { context: 'api', dockerfile: 'Prod', target: 'slim', args: { N: 1 } } },
+      },
+      'pod.yaml': { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'api' }, spec: pod },
+      'web/Dockerfile': `FROM ${images.busybox}\nENV A=1`,
+      'api/Prod': `FROM ${images.busybox} AS slim\nARG N\nRUN [ $N = 1 ]\nFROM slim\nRUN false`,
+    });
+    const { builds } = await shop.json('build');
+    expect(howOf({ builds })).toEqual({ web: 'built', 'ghcr.io/acme/api': 'built' });
+    expect(await shop.listed()).toEqual([]);
 
-  const other = ['--repo', shop.repo, '--pr', '2', '--json'];
-  const json = async (...args: string[]) =>
-    JSON.parse(String((await slipway([...args, ...other], { cwd: shop.cwd, env: NO_BUILDER })).stdout));
-  expect(await json('build', '--image', `web=${images.busybox}`)).toEqual({
-    builds: { 'ghcr.io/acme/api': { ...builds['ghcr.io/acme/api'], how: 'reused' } },
-  });
-  const { objects } = await json('plan');
-  expect(objects.find(({ kind }) => kind === 'Pod').spec.containers).toMatchObject([
-    { image: builds['ghcr.io/acme/api'].image, imagePullPolicy: 'IfNotPresent' },
-  ]);
+    const other = ['--repo', shop.repo, '--pr', '2', '--json'];
+    const json = async (...args: string[]) =>
+      JSON.parse(String((await slipway([...args, ...other], { cwd: shop.cwd, env: NO_BUILDER })).stdout));
+    expect(await json('build', '--image', `web=${images.busybox}`)).toEqual({
+      builds: { 'ghcr.io/acme/api': { ...builds['ghcr.io/acme/api'], how: 'reused' } },
+    });
+    const { objects } = await json('plan');
+    expect(objects.find(({ kind }) => kind === 'Pod').spec.containers).toMatchObject([
+      { image: builds['ghcr.io/acme/api'].image, imagePullPolicy: 'IfNotPresent' },
+    ]);
 
-  const refusalOf = async (config: object, env = {}) => (await shop.tryUp(config, ['--secret', 'KEY=hush-hush'], { env })).stderr;
-  expect(await refusalOf({ engines: { web: { build: { context: 'web', args: { KEY: '${{ secrets.KEY }}' } } } } })).toMatch(
-    /^slipway.yaml:\d+: The build argument KEY of web holds secrets.KEY.*--mount=type=secret/,
-  );
-  expect(await refusalOf({ sources: [{ manifests: 'pod.yaml' }], builds: { 'ghcr.io/acme/apy': 'web' } })).toContain(
-    'Did you mean "ghcr.io/acme/api"',
-  );
-  expect(await refusalOf({ engines: { web: { build: 'web' } } }, { SLIPWAY_REGISTRY: '' })).toContain('--registry');
-});
+    const refusalOf = async (config: object, env = {}) =>
+      (await shop.tryUp(config, ['--secret', 'KEY=hush-hush'], { env })).stderr;
+    expect(
+      await refusalOf({ engines: { web: { build: { context: 'web', args: { KEY: '${{ secrets.KEY }}' } } } } }),
+    ).toMatch(/^slipway.yaml:\d+: The build argument KEY of web holds secrets.KEY.*--mount=type=secret/);
+    expect(await refusalOf({ sources: [{ manifests: 'pod.yaml' }], builds: { 'ghcr.io/acme/apy': 'web' } })).toContain(
+      'Did you mean "ghcr.io/acme/api"',
+    );
+    expect(await refusalOf({ engines: { web: { build: 'web' } } }, { SLIPWAY_REGISTRY: '' })).toContain('--registry');
+  },
+);
 
 test.concurrent('a private image is refused before its build until the installation can pull it', async () => {
   const site = await installOwn('builds', { flags: ['--registry', `${registries.private}/previews`] });

@@ -25,7 +25,8 @@ export class Journal {
     const at = new Date().toISOString();
     const entries = this.#launch.progress;
     if (progress.type === 'accepted') this.#launch.created = true;
-    else if (progress.type === 'build') entries.push({ at, message: `${progress.name}: ${progress.detail ?? progress.state}` });
+    else if (progress.type === 'build')
+      entries.push({ at, message: `${progress.name}: ${progress.detail ?? progress.state}` });
     else if (progress.type !== 'engine') entries.push({ at, message: progress.message });
     else
       entries.push({

@@ -1,5 +1,15 @@
 import path from 'node:path';
-import { build, BuildError, InputError, plan, RolloutError, SlipwayError, toYaml, up, type UpRequest } from '@slipway/core';
+import {
+  build,
+  BuildError,
+  InputError,
+  plan,
+  RolloutError,
+  SlipwayError,
+  toYaml,
+  up,
+  type UpRequest,
+} from '@slipway/core';
 import type { Command } from 'commander';
 import { describeEnvironment } from '../describe.ts';
 import { headCommit, rootOf } from '../git.ts';

@@ -76,7 +76,10 @@ export function installCommand(): Command {
     .option('--no-allow-metadata', 'close it (at first)')
     .option('--registry <prefix>', 'where built images go, unless a deploy names another place')
     .option('--no-registry', 'name no such place')
-    .option('--pull-login <host=user>', 'a lasting credential to pull images with; its password is read from standard input')
+    .option(
+      '--pull-login <host=user>',
+      'a lasting credential to pull images with; its password is read from standard input',
+    )
     .option('--no-pull-login', 'remove all of those')
     .option('--node-image <image>', 'the Node.js image that runs chains and token gates');
   for (const [limit, [value, description]] of Object.entries(LIMITS)) {

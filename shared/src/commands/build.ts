@@ -57,7 +57,10 @@ export async function buildImages(
   const making = async (cluster: Cluster): Promise<BuiltImages> => {
     const maker = makerFor(cluster, inputs, prefix);
     if (!checksAfterwards) await checkPull(cluster, [maker.homeOf(builds[0]![0])]);
-    request.onProgress?.({ type: 'phase', message: `Making ${builds.length > 1 ? 'images' : 'an image'} in ${prefix}` });
+    request.onProgress?.({
+      type: 'phase',
+      message: `Making ${builds.length > 1 ? 'images' : 'an image'} in ${prefix}`,
+    });
     const made = await Promise.all(builds.map(async ([name, one]) => [name, await maker.make(name, one)] as const));
     if (checksAfterwards) await checkPull(cluster, [...new Set(made.map(([, { image }]) => image))]);
     return Object.fromEntries(made);
@@ -99,7 +102,9 @@ export function imagesOf(builds: BuiltImages): Record<string, string> {
 
 /** The builds that a workload needs, with their URLs and secrets filled in. A plan that can't work is refused first. */
 function neededBuilds(cluster: Cluster, { spec }: DeployInputs, rendered: PlanInput): [string, Build][] {
-  const declared = Object.entries(spec.engines).flatMap(([name, { build: one }]) => (one ? [[name, one] as const] : []));
+  const declared = Object.entries(spec.engines).flatMap(([name, { build: one }]) =>
+    one ? [[name, one] as const] : [],
+  );
   declared.push(...Object.entries(spec.builds));
   if (!declared.length) return [];
   const { builds: names } = planRevision(rendered);

@@ -59,7 +59,13 @@ export interface UpRequest extends SpecRequest, Operation {
 export type { Changes };
 
 export type UpResult =
-  | { outcome: 'deployed'; environment: Environment; changes: Changes; platforms: string[]; builds: Record<string, BuiltImage> }
+  | {
+      outcome: 'deployed';
+      environment: Environment;
+      changes: Changes;
+      platforms: string[];
+      builds: Record<string, BuiltImage>;
+    }
   /** A newer run has been here. */
   | { outcome: 'superseded'; environment: Environment }
   /** The environment was taken down meanwhile, or is no longer wanted. Nothing is left. */

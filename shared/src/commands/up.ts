@@ -87,7 +87,8 @@ async function confirmPlan(run: Run, expected: Plan): Promise<Plan> {
   if (isSameState && isDeepStrictEqual(claims, inputs.claims)) return expected;
   const rendered = await render(cluster, { ...inputs, state: locked.state, claims });
   // A build argument may hold a port.
-  if (!isDeepStrictEqual(claims, inputs.claims)) run.builds = await buildImages(cluster, inputs, rendered, { deadline });
+  if (!isDeepStrictEqual(claims, inputs.claims))
+    run.builds = await buildImages(cluster, inputs, rendered, { deadline });
   return planRevision({ ...rendered, builtImages: imagesOf(run.builds) });
 }
 

@@ -7,9 +7,15 @@ const details = z.strictObject({
   context: text.default('.').describe('The folder to build, relative to the config file.'),
   dockerfile: text.default('Dockerfile').describe('Relative to the context.'),
   target: text.optional().describe('The stage to build. Default: the last.'),
-  args: z.record(z.string(), text).default({}).describe("Build arguments. They may hold endpoints' URLs, but no secret."),
+  args: z
+    .record(z.string(), text)
+    .default({})
+    .describe("Build arguments. They may hold endpoints' URLs, but no secret."),
   secrets: z.record(z.string(), text).default({}).describe('Values by ID, for `RUN --mount=type=secret,id=ID`.'),
-  contexts: z.record(z.string(), text).default({}).describe('Further contexts by name: a folder, or `docker-image://IMAGE`.'),
+  contexts: z
+    .record(z.string(), text)
+    .default({})
+    .describe('Further contexts by name: a folder, or `docker-image://IMAGE`.'),
 });
 
 export const buildSchema = z.union([details, text.transform((context) => details.parse({ context }))]);
@@ -48,7 +54,13 @@ export function locateBuild(written: z.output<typeof buildSchema>, folder: strin
   const context = locate(written.context);
   const contexts = Object.entries(written.contexts).map(([name, one]) => [name, locate(one)]);
   const dockerfile = isRemoteContext(context) ? written.dockerfile : resolvePath(context, written.dockerfile);
-  return { ...written, context: context.replace(/(.)\/$/, '$1'), dockerfile, contexts: Object.fromEntries(contexts), origin };
+  return {
+    ...written,
+    context: context.replace(/(.)\/$/, '$1'),
+    dockerfile,
+    contexts: Object.fromEntries(contexts),
+    origin,
+  };
 }
 
 export const IMAGE_CONTEXT = 'docker-image://';

@@ -141,7 +141,9 @@ export const engineSchema = z.strictObject({
     .optional()
     .describe('For a job. `once`: for the life of the data, as a seed does. Default: `on-change`.'),
   ...container,
-  image: container.image.optional().describe('The image to run. With `build`, the name by which others may run it too.'),
+  image: container.image
+    .optional()
+    .describe('The image to run. With `build`, the name by which others may run it too.'),
   build: buildSchema.optional().describe('Builds its image: a folder with a Dockerfile, or details.'),
   ports: z.record(portName, port).default({}).describe('Ports by name: `8080` or `53/udp`.'),
   anyPort: flag

@@ -102,7 +102,9 @@ function emptyValue(parent: PropertyKey[]): unknown {
   if (parent.length === 1 && (parent[0] === 'engines' || parent[0] === 'expose')) return {};
   if (parent[0] === 'sources' && parent.length > 3) return null;
   const isTextMap =
-    parent.length === 1 ? parent[0] === 'vars' : parent.length > 2 && ['env', 'files', 'args'].includes(String(parent.at(-1)));
+    parent.length === 1
+      ? parent[0] === 'vars'
+      : parent.length > 2 && ['env', 'files', 'args'].includes(String(parent.at(-1)));
   return isTextMap ? '' : undefined;
 }
 

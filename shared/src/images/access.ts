@@ -30,7 +30,8 @@ export function configLogins(
   { registries }: Pick<Config, 'registries'>,
   { secrets = {} }: SpecRequest,
 ): Record<string, RegistryLogin> {
-  const fill = (text: string): string => replaceReferences(text, (name) => secrets[name.replace(/^secrets\./, '')] ?? '');
+  const fill = (text: string): string =>
+    replaceReferences(text, (name) => secrets[name.replace(/^secrets\./, '')] ?? '');
   return Object.fromEntries(
     Object.entries(registries).map(([host, { username, password }]) => [
       host,

@@ -35,7 +35,10 @@ export function registryHost(key: string): string {
 
 /** The prefix for a run's images, as the user gave it, in the form that registries take. */
 export function checkedPrefix(written: string): string {
-  const prefix = written.replace(/^(https?|oci):\/\//, '').replace(/\/+$/, '').toLowerCase();
+  const prefix = written
+    .replace(/^(https?|oci):\/\//, '')
+    .replace(/\/+$/, '')
+    .toLowerCase();
   if (/^[a-z\d][-.a-z\d]*(:\d+)?(\/[a-z\d]+([-._]+[a-z\d]+)*)*$/.test(prefix)) return prefix;
   throw new InputError(`The registry must be a prefix such as ghcr.io/acme/shop, not ${JSON.stringify(written)}.`);
 }

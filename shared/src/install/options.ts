@@ -69,7 +69,11 @@ export function chooseSettings(
     autoscaled: options.autoscaled ?? implied.autoscaled ?? previous?.autoscaled,
     assignsUsers: options.assignedUsers ?? implied.assignsUsers ?? previous?.assignsUsers,
     egress: { allowsMetadata: options.allowMetadata ?? previous?.egress.allowsMetadata, apiServerPort },
-    registry: options.registry ? checkedPrefix(options.registry) : options.registry === '' ? undefined : previous?.registry,
+    registry: options.registry
+      ? checkedPrefix(options.registry)
+      : options.registry === ''
+        ? undefined
+        : previous?.registry,
     pullLogins: options.pullLogins === false ? {} : { ...previous?.pullLogins, ...byHost(options.pullLogins) },
     nodesPullFrom: options.nodesPullFrom?.map(registryHost) ?? previous?.nodesPullFrom,
     images: { ...previous?.images, node: options.nodeImage ?? previous?.images.node },

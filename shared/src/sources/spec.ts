@@ -77,7 +77,10 @@ async function inspectEngines({ engines, images }: Spec, inspector: ImageInspect
     .filter(([, engine]) => needsImageFacts(engine))
     .map(async ([name, engine]) => {
       const key = overrideKey(images, engine.image, name);
-      const asked = engine.build && !key ? inspector.inspectBuild(engine.build) : inspector.inspect(key ? images[key]! : engine.image);
+      const asked =
+        engine.build && !key
+          ? inspector.inspectBuild(engine.build)
+          : inspector.inspect(key ? images[key]! : engine.image);
       return [name, { ...engine, imageFacts: await asked }] as const;
     });
   return Object.fromEntries(await Promise.all(asking));

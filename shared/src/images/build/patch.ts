@@ -27,7 +27,11 @@ interface ComparedStep extends FinalStep {
  * Makes the image from an earlier one of which only the last COPY steps differ, by making their layers anew. Returns
  * its digest, or nothing if there is no such image or the result might differ from BuildKit's.
  */
-export async function patchImage(repository: Repository, inputs: BuildInputs, tag: string): Promise<string | undefined> {
+export async function patchImage(
+  repository: Repository,
+  inputs: BuildInputs,
+  tag: string,
+): Promise<string | undefined> {
   const patched = await Promise.all(inputs.platforms.map((platform) => patchPlatform(repository, platform)));
   if (!patched.every((one) => one !== undefined)) return undefined;
   if (patched.length === 1) return (await repository.putManifest(patched[0]!.manifest, tag)).digest;
@@ -174,9 +178,11 @@ async function fitsOtherLayers(
   );
 }
 
-function lookUpIn(listings: Listings): (file: string) => 'folder' | 'other' | 'absent' | 'unknown' {
+type Presence = 'folder' | 'other' | 'absent' | 'unknown';
+
+function lookUpIn(listings: Listings): (file: string) => Presence {
   const folders = new Map(listings.map(([folder, entries]) => [folder, new Map(entries)]));
-  return function lookUp(file) {
+  return function lookUp(file): Presence {
     const parent = path.posix.dirname(file);
     const listing = folders.get(parent);
     if (!listing) return parent !== '/' && lookUp(parent) === 'absent' ? 'absent' : 'unknown';
