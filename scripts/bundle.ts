@@ -4,7 +4,7 @@ import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { build, type BuildOptions } from 'esbuild';
 import bundleProxy from './bundle-proxy.ts';
-import { deferredEntries, deferUnusedImports, dropToolkitUndici, requireBuiltins } from './bundle/plugins.ts';
+import { deferredEntries, deferUnusedImports, dropToolkitUndici } from './bundle/plugins.ts';
 import { noticesFor } from './bundle/notices.ts';
 
 const ROOT = path.dirname(import.meta.dirname);
@@ -43,7 +43,7 @@ async function compile(program: Program): Promise<Map<string, string>> {
       banner: {
         js: "import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);",
       },
-      plugins: [deferUnusedImports, dropToolkitUndici, requireBuiltins],
+      plugins: [deferUnusedImports, dropToolkitUndici],
     }),
     build({ ...OPTIONS, ...deferred, format: 'cjs', outExtension: { '.js': '.cjs' } }),
   ]);

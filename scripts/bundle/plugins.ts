@@ -1,4 +1,4 @@
-import { isBuiltin } from 'node:module';
+// docs/performance.md records what each of these saves at start-up.
 import path from 'node:path';
 import type { BuildOptions, Plugin } from 'esbuild';
 
@@ -57,24 +57,5 @@ export const dropToolkitUndici: Plugin = {
       importer.includes('@actions') ? { path, namespace: 'dropped' } : undefined,
     );
     build.onLoad({ filter: /./, namespace: 'dropped' }, () => ({ contents: 'export const ProxyAgent = undefined;' }));
-  },
-};
-
-/**
- * Importing one of Node's modules runs all of its lazy getters, and `node:http`'s alone load a whole fetch client.
- * Requiring it runs none.
- */
-export const requireBuiltins: Plugin = {
-  name: 'require-builtins',
-  setup(build) {
-    build.onResolve({ filter: /^(node:)?[a-z_\d/]+$/ }, ({ path: name, kind, importer }) => {
-      if (kind !== 'import-statement' || !isBuiltin(name)) return undefined;
-      // A module that several importers shared would be a file of its own to load.
-      const suffix = `?${path.relative(build.initialOptions.absWorkingDir!, importer).replaceAll(path.sep, '-')}`;
-      return { path: name.replace('node:', ''), suffix, namespace: 'builtin', sideEffects: false };
-    });
-    build.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
-      contents: `module.exports = require('node:${path}');`,
-    }));
   },
 };

@@ -7,6 +7,7 @@ import { type Backend, type Chain, type Element, refusal, type Side, type Site, 
 import { loadElement, type ReadFile } from './load-element.ts';
 import type { Selector } from '../model/proxy.ts';
 import { type DeclaredChain, MAX_CHAINS } from '../config/chains.ts';
+import { loadProto } from './proto.ts';
 
 const HTTP_ROUTE = /^(?<verb>GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)?\s*(?<prefix>\/[^\s?#*]*)?$/;
 const RPC = /^(\w+(\.\w+)*\/)?\w+$/;
@@ -49,7 +50,7 @@ export async function loadChains(
     };
     if (proto) {
       const { file } = await read(proto, within(site, 'proto'));
-      chain.methods = await (await import('./proto.ts')).loadProto(file, checkout, chain);
+      chain.methods = await loadProto(file, checkout, chain);
     }
     if (chain.elements.length) chains.push(chain);
   }

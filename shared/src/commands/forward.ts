@@ -9,7 +9,7 @@ import { readSettings } from '../state/settings.ts';
 import { checkEngine, locateExisting } from '../state/open.ts';
 import { environmentOf } from '../state/record.ts';
 import { type Destination, destinationOf } from '../kube/destination.ts';
-import type { Forwarding } from './forward/serve.ts';
+import { serve, type Forwarding } from './forward/serve.ts';
 
 export type { Forwarding };
 
@@ -58,6 +58,5 @@ async function start(
   destination: Destination,
   { localPort = 0, onProgress }: ForwardRequest,
 ): Promise<Forwarding> {
-  const { serve } = await import('./forward/serve.ts');
   return serve(client, destination, localPort, onProgress);
 }

@@ -25,7 +25,7 @@ test("GitHub is reached through the runner's proxy", async () => {
   stubEnv({ HTTP_PROXY: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}` });
   stubEnv({ NO_PROXY: '', no_proxy: '' });
 
-  const repository = await openRepository({ token: tokens.workflow, apiUrl: `${github.apiUrl}/` }, 'acme/shop');
+  const repository = openRepository({ token: tokens.workflow, apiUrl: `${github.apiUrl}/` }, 'acme/shop');
   expect(await readPullRequest(repository, 1)).toMatchObject({ isClosed: false });
   expect(tunnels).toEqual([host]);
 });

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Octokit } from '@octokit/core';
-import type { PaginateInterface } from '@octokit/plugin-paginate-rest';
+import { Octokit } from '@octokit/core';
+import { type PaginateInterface, paginateRest } from '@octokit/plugin-paginate-rest';
 import pRetry from 'p-retry';
 import { messageOf } from '../model/errors.ts';
+import { send } from './fetch.ts';
 import { type Refusal, respectingRateLimits } from './rate-limit.ts';
 
 export interface GitHubCredentials {
@@ -21,16 +22,7 @@ export interface Repository {
 }
 
 /** Without a token, only a public repository can be read. */
-export async function openRepository(
-  { token, apiUrl }: Partial<GitHubCredentials>,
-  fullName: string,
-): Promise<Repository> {
-  // These take long to load, and most commands never call GitHub.
-  const [{ Octokit }, { paginateRest }, { send }] = await Promise.all([
-    import('@octokit/core'),
-    import('@octokit/plugin-paginate-rest'),
-    import('./fetch.ts'),
-  ]);
+export function openRepository({ token, apiUrl }: Partial<GitHubCredentials>, fullName: string): Repository {
   const api = new (Octokit.plugin(paginateRest))({
     auth: token,
     baseUrl: apiUrl?.replace(/\/+$/, '') || 'https://api.github.com',

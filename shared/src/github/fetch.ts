@@ -4,7 +4,7 @@ import { proxyFor } from '../kube/http-proxy.ts';
 
 const REPLY_TIMEOUT = 8_000;
 
-/** Node's own fetch ignores HTTPS_PROXY, which self-hosted runners rely on, and it and undici are slow to start. */
+/** Node's own fetch ignores HTTPS_PROXY, which self-hosted runners rely on. */
 export function send(url: string, init: RequestInit): Promise<Response> {
   const agent: RequestInit['agent'] = (target) => {
     const proxy = proxyFor(target);

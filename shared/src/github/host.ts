@@ -17,7 +17,7 @@ export function webHostOf({ serverUrl, apiUrl }: GitHubCredentials): string | un
 export async function isFromThisGitHub(credentials: GitHubCredentials, environment: Environment): Promise<boolean> {
   const { githubHost, identity } = environment;
   if (!githubHost || !identity.pr || githubHost === webHostOf(credentials)) return true;
-  const { url } = await readPullRequest(await openRepository(credentials, identity.repo), identity.pr);
+  const { url } = await readPullRequest(openRepository(credentials, identity.repo), identity.pr);
   return new URL(url).host === githubHost;
 }
 

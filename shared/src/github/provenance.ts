@@ -22,7 +22,7 @@ export interface FetchedCommit {
  * under the repository's own name, by hash and as `pull/N/head`.
  */
 export async function isOwnCommit(credentials: Partial<GitHubCredentials>, commit: FetchedCommit): Promise<boolean> {
-  const repository = await openRepository(credentials, commit.repo);
+  const repository = openRepository(credentials, commit.repo);
   const check = async (): Promise<boolean> =>
     (await hasRef(repository, `heads/${commit.ref}`)) ||
     (await hasRef(repository, `tags/${commit.ref}`)) ||

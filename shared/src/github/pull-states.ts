@@ -15,7 +15,7 @@ export async function pullRequestStates(
   environments: Environment[],
   onWarning: (message: string) => void,
 ): Promise<StateOf> {
-  const repository = await openRepository(credentials, repo);
+  const repository = openRepository(credentials, repo);
   const warn = (what: string, error: unknown): void =>
     onWarning(`${what} ${describeTrouble(error, 'pull-requests: read')} Nothing is removed on that ground.`);
   let isDown = false;

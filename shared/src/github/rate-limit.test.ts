@@ -19,7 +19,7 @@ test.each([
     requests++;
     return { status, headers, body: { message } };
   });
-  const repository = await openRepository({ token: tokens.workflow, apiUrl: github.apiUrl }, 'acme/shop');
+  const repository = openRepository({ token: tokens.workflow, apiUrl: github.apiUrl }, 'acme/shop');
   const start = minutes === 30 ? Number(reset) * 1000 - 1_800_000 : Date.now();
 
   const error = await readPullRequest(repository, 1).catch((error) => error);

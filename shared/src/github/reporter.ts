@@ -25,7 +25,7 @@ export interface ReporterOptions {
 export class Reporter {
   readonly #options: ReporterOptions;
   readonly #warned = new Set<string>();
-  #opening?: Promise<Repository>;
+  readonly #repository: Repository;
   #comment?: PullRequestComment;
   #commenting?: Promise<unknown>;
   #deploying?: Promise<unknown>;
@@ -35,6 +35,7 @@ export class Reporter {
 
   constructor(options: ReporterOptions) {
     this.#options = options;
+    this.#repository = openRepository(options.credentials, options.preview.identity.repo);
   }
 
   /** Whether the pull request is open and has the label, and when it last changed. Undefined if GitHub can't say. */
@@ -42,7 +43,7 @@ export class Reporter {
     const { pr } = this.#options.preview.identity;
     if (!pr) return undefined;
     try {
-      const { isClosed, labels, updatedAt } = await readPullRequest(await this.#repository, pr);
+      const { isClosed, labels, updatedAt } = await readPullRequest(this.#repository, pr);
       return { isWanted: !isClosed && hasLabel(labels, label), at: updatedAt };
     } catch (error) {
       this.#warn('Could not check whether the pull request is open.', error, 'pull-requests: read');
@@ -76,15 +77,9 @@ export class Reporter {
     }
   }
 
-  /** Not before it is needed: loading the libraries would hold up the first requests to the cluster. */
-  get #repository(): Promise<Repository> {
-    return (this.#opening ??= openRepository(this.#options.credentials, this.#options.preview.identity.repo));
-  }
-
   async #after(last: Promise<unknown> | undefined, step: (repository: Repository) => Promise<void>): Promise<void> {
     await last;
-    const repository = await this.#repository;
-    await persisting(this.#options.patience ?? 6_000, () => step(repository));
+    await persisting(this.#options.patience ?? 6_000, () => step(this.#repository));
   }
 
   #edit(repository: Repository, pr: number, report: Report): Promise<void> {

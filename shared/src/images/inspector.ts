@@ -3,13 +3,15 @@ import { messageOf, SlipwayError } from '../model/errors.ts';
 import type { ImageFacts } from '../model/image.ts';
 import type { Build } from '../config/build.ts';
 import type { Checkout } from '../config/checkout.ts';
-import type { Recipe } from './build/recipe.ts';
+import { readRecipe, type Recipe } from './build/recipe.ts';
 import { emptyConfig, factsOf, stageConfigOf } from './dockerfile/run-config.ts';
 import type { Stage } from './dockerfile/stages.ts';
 import { parseImage } from './reference.ts';
 import { mirrorOf } from './registry/address.ts';
 import type { RegistryClient } from './registry/client.ts';
 import type { RemoteImage } from './registry/repository.ts';
+import { copiesOf } from './dockerfile/copies.ts';
+import { readImageFiles } from './layers.ts';
 
 const USUAL_PLATFORM = 'linux/amd64';
 
@@ -52,7 +54,6 @@ export class ImageInspector {
   /** What the image will say once it is built, going by its Dockerfile and its base image. */
   async inspectBuild(build: Build): Promise<ImageFacts> {
     const recipe = await this.recipe(build);
-    const { copiesOf } = await import('./dockerfile/copies.ts');
     const stage = await this.#target(build, build.platforms?.[0] ?? USUAL_PLATFORM);
     const copies = copiesOf(stage, recipe?.contexts ?? new Map()).map(({ from, to }) => ({ from, to }));
     return { ...factsOf(stage.config), copies };
@@ -69,7 +70,6 @@ export class ImageInspector {
     const remote = await this.read(image);
     if (!remote) return undefined;
     const [name, group] = user.split(':');
-    const { readImageFiles } = await import('./layers.ts');
     const wanted = ['/etc/passwd', ...(group && !/^\d+$/.test(group) ? ['/etc/group'] : [])];
     const reading = readImageFiles(this.registries.repository(image), remote.manifest.layers, wanted);
     const files = await reading.catch((error: unknown) => this.#fail(image, error));
@@ -84,12 +84,10 @@ export class ImageInspector {
 
   recipe(build: Build): Promise<Recipe | undefined> {
     if (!this.#recipes.has(build)) {
-      const reading = import('./build/recipe.ts').then(({ readRecipe }) =>
-        readRecipe(this.#checkout, build, {
-          readImage: (image, platform) => this.read(image, platform),
-          readBase: (base, platform) => this.#target(base, platform),
-        }),
-      );
+      const reading = readRecipe(this.#checkout, build, {
+        readImage: (image, platform) => this.read(image, platform),
+        readBase: (base, platform) => this.#target(base, platform),
+      });
       this.#recipes.set(build, reading);
     }
     return this.#recipes.get(build)!;

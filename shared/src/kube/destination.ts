@@ -5,7 +5,7 @@ import type { Raw } from './object.ts';
 import type { KubeClient } from './client.ts';
 import { isReady, type Pod, podsMatching } from './pods.ts';
 import { TYPES } from './resources.ts';
-import type { PodPort } from './port-forward.ts';
+import { openTunnel, type PodPort } from './port-forward.ts';
 
 /** Some pods, and a port on each by number or name. */
 export interface Destination {
@@ -59,6 +59,5 @@ export async function dialService(
   const destination = service && destinationOf(service, port);
   const pod = destination && choosePod(await podsMatching(client, namespace, destination.selector), destination);
   if (!pod) throw new NotFoundError(`${name} has no running pod.`);
-  const { openTunnel } = await import('./port-forward.ts');
   return openTunnel(client, pod);
 }

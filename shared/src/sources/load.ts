@@ -1,5 +1,6 @@
 import type { Spec, SpecRequest } from '../config/spec.ts';
 import type { ImageInspector } from '../images/inspector.ts';
+import { addCompose } from './compose/load.ts';
 
 export { discoverSources } from './discover.ts';
 
@@ -8,7 +9,6 @@ export async function loadSources(spec: Spec, request: SpecRequest, inspector: I
   let loaded = spec;
   for (const [index, source] of spec.sources.entries()) {
     if (!source.compose) continue;
-    const { addCompose } = await import('./compose/load.ts');
     loaded = await addCompose(loaded, source, spec.where(['sources', index]), request, inspector);
   }
   return loaded;
