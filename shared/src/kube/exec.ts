@@ -3,6 +3,7 @@ import type { V1Status } from '@kubernetes/client-node';
 import { SlipwayError } from '../model/errors.ts';
 import type { KubeClient } from './client.ts';
 import type { Pod } from './pods.ts';
+import { podSocket } from './pod-socket.ts';
 
 const CHANNEL = { stdout: 1, status: 3 };
 const MAX_OUTPUT_BYTES = 8 * 1024 * 1024;
@@ -16,7 +17,6 @@ export interface ExecResult {
 export async function execInPod(client: KubeClient, { metadata, spec }: Pod, command: string[]): Promise<ExecResult> {
   const query = new URLSearchParams({ container: spec!.containers[0]!.name, stdout: 'true' });
   for (const word of command) query.append('command', word);
-  const { podSocket } = await import('./pod-socket.ts');
   const socket = await podSocket(client, { namespace: metadata.namespace, name: metadata.name }, `exec?${query}`);
   const chunks: Buffer[] = [];
   let length = 0;

@@ -13,6 +13,8 @@ import { Buildx } from './buildx.ts';
 import { FileHasher } from './files.ts';
 import { type BuildInputs, hashInputs } from './inputs.ts';
 import type { Recipe } from './recipe.ts';
+import { patchImage } from './patch.ts';
+import { patchBaseOf, savePatchBase } from './patch-base.ts';
 
 export interface MakerOptions {
   /** Such as `ghcr.io/acme/shop`. Each image gets a repository below it. */
@@ -122,7 +124,6 @@ export class ImageMaker {
 
   async #patch({ repository, inputs }: Job): Promise<string | undefined> {
     if (!inputs) return undefined;
-    const { patchImage } = await import('./patch.ts');
     // The registry may have dropped a layer of the earlier image. A build doesn't need it.
     return patchImage(repository, inputs, tagOf(inputs)).catch(unlessRegistryRefuses);
   }
@@ -182,7 +183,6 @@ async function findImage({ repository, inputs }: Job): Promise<string | undefine
 async function recordPatchBases(repository: Repository, inputs: BuildInputs, image: string): Promise<void> {
   const patchable = inputs.platforms.filter(({ finalSteps }) => finalSteps.some(({ copy }) => copy));
   const saving = patchable.map(async (platform) => {
-    const { patchBaseOf, savePatchBase } = await import('./patch-base.ts');
     const remote = await repository.image(image, platform.platform);
     await savePatchBase(repository, platform, patchBaseOf(remote!, platform));
   });
