@@ -21,13 +21,16 @@ const OPTIONS: ServerOptions & { shouldUpgradeCallback(request: IncomingMessage)
 };
 
 /** A server for connections that a listener hands it. */
-export function http1Server(handle: Handler, upstream: Upstream): Server {
+export function http1Server(handle: Handler, upstream: Upstream, stopping: AbortSignal): Server {
   const send: Send = (call) => upstream.sendHttp1(call);
   return createServer(OPTIONS, (request, response) => {
     const call = callOf(request);
     response.on('close', () => response.writableEnded || call.cancel());
     handle(call, send)
-      .then((reply) => answer(response, reply))
+      .then((reply) => {
+        if (stopping.aborted) response.shouldKeepAlive = false;
+        answer(response, reply);
+      })
       .catch(() => response.destroy());
   }).on('upgrade', (request, socket, head) => {
     const call = callOf(request);

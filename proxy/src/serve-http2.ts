@@ -9,8 +9,13 @@ import type { Handler, Send } from './relay.ts';
 const GRPC = /^application\/grpc($|[+;])/;
 
 /** A server for connections that a listener hands it. */
-export function http2Server(handle: Handler, send: Send): Http2Server {
-  return createServer().on('stream', (stream: ServerHttp2Stream, headers, flags) => {
+export function http2Server(handle: Handler, send: Send, stopping: AbortSignal): Http2Server {
+  const server = createServer().on('session', (session) => {
+    const goAway = (): void => session.close();
+    stopping.addEventListener('abort', goAway);
+    session.on('close', () => stopping.removeEventListener('abort', goAway));
+  });
+  return server.on('stream', (stream: ServerHttp2Stream, headers, flags) => {
     const body = flags & constants.NGHTTP2_FLAG_END_STREAM ? undefined : stream;
     const request = new Message(0, endToEnd(headers));
     request.headers.host = headers[':authority'] ?? headers.host;

@@ -16,8 +16,16 @@ const HTTP2_START = 'PRI ';
 
 type Accept = (socket: Socket) => void;
 
-/** Starts the listeners, and then the port that tells the kubelet so. `ownHost` is the pod's address. */
-export async function startProxy(config: ProxyConfig, runtime: Runtime, ownHost: string): Promise<Server[]> {
+/**
+ * Starts the listeners, and then the port that tells the kubelet so. `ownHost` is the pod's address.
+ * Once `stopping` aborts, clients are asked to leave their connections after the calls that are under way.
+ */
+export async function startProxy(
+  config: ProxyConfig,
+  runtime: Runtime,
+  ownHost: string,
+  stopping: AbortSignal,
+): Promise<Server[]> {
   const elements = new Map(
     Object.entries(config.elements).map(([key, element], number) => [
       key,
@@ -29,7 +37,7 @@ export async function startProxy(config: ProxyConfig, runtime: Runtime, ownHost:
       const { upstream } = listener;
       const chain = listener.elements?.map((key) => elements.get(key)!);
       const accept = chain
-        ? acceptHttp(handlerOf(listener, chain), new Upstream(upstream, ownHost))
+        ? acceptHttp(handlerOf(listener, chain), new Upstream(upstream, ownHost), stopping)
         : acceptBytes({ host: ownHost, ...upstream });
       return listen(createServer({ noDelay: true, allowHalfOpen: true }, accept), listener);
     }),
@@ -58,9 +66,9 @@ function acceptBytes(upstream: Required<Address>): Accept {
 }
 
 /** Serves HTTP/1.1 and HTTP/2 on one port. Each goes on in the version in which it came. */
-function acceptHttp(handle: Handler, upstream: Upstream): Accept {
-  const http1 = http1Server(handle, upstream);
-  const http2 = http2Server(handle, (call) => upstream.sendHttp2(call));
+function acceptHttp(handle: Handler, upstream: Upstream, stopping: AbortSignal): Accept {
+  const http1 = http1Server(handle, upstream, stopping);
+  const http2 = http2Server(handle, (call) => upstream.sendHttp2(call), stopping);
   return (socket) => {
     const drop = (): void => void socket.destroy();
     const choose = (): void => {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import http2 from 'node:http2';
+import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test } from '@jest/globals';
 import { HEALTH_PATH } from '../../shared/src/model/proxy.ts';
@@ -39,6 +40,24 @@ describe.each([
     finishStream();
     expect({ connections: ports.size, stream: await stream }).toEqual({ connections: 4, stream: 'begun, finished' });
   });
+
+  test('a proxy that is stopping finishes the call under way, and then ends its connection', async () => {
+    const server = createServer((_, response) => {
+      proxy.stop();
+      response.end('ok');
+    });
+    const proxy = await proxyTo(await serve(server));
+    const socket = connect(proxy.port, '127.0.0.1');
+    const closed = once(socket, 'close');
+    const createConnection = () => socket;
+    const reply =
+      version === 'HTTP/2'
+        ? http2.connect(proxy.url, { createConnection }).request()
+        : (await once(http.get(proxy.url, { createConnection, headers: { connection: 'keep-alive' } }), 'response'))[0];
+    expect(await text(reply)).toBe('ok');
+    if (version !== 'HTTP/2') expect(reply.headers.connection).toBe('close');
+    await closed;
+  }, 20_000);
 
   test('an idle connection is closed', async () => {
     const server = createServer((_, response) => response.end('ok'));
