@@ -138,6 +138,38 @@ describe('Helm', () => {
     },
   );
 
+  test.concurrent(
+    'false from an expression means the same in values and set, and stays text where it must',
+    async () => {
+      const flag = '${{ vars.flag }}';
+      const given = { on: flag, env: [{ name: 'A', value: flag }], podLabels: { a: flag } };
+      const helm = { chart: 'chart', values: [{ byValues: given, quoted: 'false' }], set: { bySet: given } };
+      const template = configMap('seen', '{ values: {{ .Values | toJson | quote }} }');
+      const { objects } = await planOf({ helm }, chart(template), { vars: { flag: 'false' } });
+      const expected = { on: false, env: [{ name: 'A', value: 'false' }], podLabels: { a: 'false' } };
+      expect(JSON.parse(find(objects, 'ConfigMap', 'seen').data.values)).toEqual({
+        byValues: expected,
+        bySet: expected,
+        quoted: 'false',
+      });
+    },
+  );
+
+  test.concurrent(
+    'a refusal names the value that turns the part off, and a kind that the cluster lacks can be left out',
+    async () => {
+      const template = `apiVersion: v1\nkind: Pod\nmetadata: { name: app }\nspec:\n  containers: [{ name: app, image: busybox }]
+  {{- if .Values.tuning.enabled }}
+  initContainers: [{ name: tune, image: busybox, securityContext: { privileged: true } }]
+  {{- end }}
+---\napiVersion: monitoring.coreos.com/v1\nkind: ServiceMonitor\nmetadata: { name: app }`;
+      const files = { ...chart(template), 'chart/values.yaml': 'tuning: { enabled: true }' };
+      await expect(planOf({ helm: 'chart' }, files)).rejects.toThrow('"set: { tuning.enabled: false }"');
+      const { notes } = await planOf({ helm: { chart: 'chart', set: { 'tuning.enabled': false } } }, files);
+      expect(notes).toContain('ServiceMonitor app is left out: a preview is not monitored.');
+    },
+  );
+
   test.concurrent('a chart that draws passwords and certificates shows none of them', async () => {
     const template = `{{ $ca := genCA "app" 1 }}\n${configMap('drawn', '{ url: "db://app:{{ randAlphaNum 20 }}@db/app", key: {{ $ca.Key | quote }} }')}`;
     const { objects } = await planOf({ helm: 'chart' }, chart(template));

@@ -66,6 +66,7 @@ async function report({ log }: Step, preview: Preview, result: UpResult): Promis
   for (const [name, { url, unchecked }] of Object.entries(environment.endpoints)) {
     log.info(`  ${name}: ${url}${unchecked ? ` (not checked: ${unchecked})` : ''}`);
   }
+  if (environment.whyNoUrl) log.notice(environment.whyNoUrl);
   setOutput('platforms', result.platforms.join(','));
   await preview.conclude('ready', { type: 'current', environment });
 }

@@ -79,6 +79,7 @@ export function upCommand(): Command {
         const counts = Object.entries(changes).flatMap(([what, { length }]) => (length ? `${length} ${what}` : []));
         console.error(counts.length ? `Objects: ${counts.join(', ')}.` : 'No object changed.');
         console.log(describeEnvironment(environment));
+        if (environment.whyNoUrl) console.log(printable(environment.whyNoUrl));
       }),
     );
 }

@@ -26,9 +26,10 @@ export function plan(outer: Cluster, request: UpRequest): Promise<PlanResult> {
     const { builtImages, notes: buildNotes } = await findImages(cluster, inputs, rendered);
     const { revision, notes, secrets } = planRevision({ ...rendered, builtImages });
     cluster.masker.add(secrets.masks);
+    const { whyNoUrl } = revision.summary;
     return {
       objects: revision.objects.map(({ object }) => object),
-      notes: [...notes, ...buildNotes],
+      notes: [...notes, ...buildNotes, ...(whyNoUrl ? [whyNoUrl] : [])],
       endpoints: revision.summary.endpoints,
       platforms: platformsOf(inputs.facts.nodes ?? [], inputs.facts.settings),
     };

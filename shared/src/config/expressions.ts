@@ -3,6 +3,7 @@ import type { Target } from '../kube/names.ts';
 import type { ConfigDocument } from './document.ts';
 import { MAX_PROBLEMS, problemAt, suggest } from './problems.ts';
 import { reference, referencesIn } from './references.ts';
+import { asHelmValue } from './sources.ts';
 import type { SpecRequest } from './spec.ts';
 
 const EXPRESSION = /\$(\$?)\{\{([^{}]*)(\}\})?/g;
@@ -82,7 +83,11 @@ export function evaluate({ value, where }: ConfigDocument, scope: Scope): unknow
     return filled;
   };
   const walk = (node: unknown, path: PropertyKey[]): unknown => {
-    if (typeof node === 'string') return fill(node, path);
+    if (typeof node === 'string') {
+      const text = fill(node, path);
+      const isHelmValue = text !== node && /^sources\.\d+\.helm\.values\./.test(path.join('.'));
+      return isHelmValue ? asHelmValue(path.join('.'), text) : text;
+    }
     if (Array.isArray(node)) return node.map((item, index) => walk(item, [...path, index]));
     if (!node || typeof node !== 'object') return node;
     const entries = Object.entries(node).flatMap(([key, child]) => {

@@ -62,6 +62,14 @@ const source = z
     }
   });
 
+/** Where Kubernetes takes only text: a variable's value, a label or an annotation. */
+const TAKES_TEXT = /(\d\]?\.value|(annotations|labels)\..+)$/i;
+
+/** An expression gives text, and a template takes the text "false" for true. Helm's own --set makes it a boolean too. */
+export function asHelmValue(path: string, text: string): string | boolean {
+  return /^(true|false)$/.test(text) && !TAKES_TEXT.test(path) ? text === 'true' : text;
+}
+
 export const sourcesSchema = z.array(source);
 
 export type Source = z.output<typeof source>;

@@ -62,11 +62,12 @@ function bodyOf(report: Report): string[] {
       ...endpoints,
     ];
   }
-  const { diagnosis, status, lastDeploy, name, data } = report.environment;
+  const { diagnosis, status, lastDeploy, name, data, whyNoUrl } = report.environment;
   return [
     lastDeploy === 'rolled-back' ? 'The last update failed, so this is the commit before it.' : '',
     diagnosis && status !== 'ready' ? codeBlock(describeDiagnosis(diagnosis)) : '',
     data ? describeDataOrigin(data, code) : '',
+    whyNoUrl ? codeBlock(whyNoUrl) : '',
     status === 'sleeping' ? `A push wakes it, and so does ${code(`slipway wake ${name}`)}.` : '',
     ...endpoints,
   ];

@@ -140,6 +140,8 @@ export interface Environment {
   expiresAt: string | null;
   pinned: boolean;
   endpoints: Record<string, Endpoint>;
+  /** Where there is no endpoint: the reason, and the lines to add to the config. */
+  whyNoUrl?: string;
   engines: EngineSummary[];
   chains: ChainSummary[];
   /** Requested cores and bytes, over all engines. */

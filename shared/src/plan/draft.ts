@@ -9,6 +9,7 @@ import type { ChainSummary, Endpoint, Environment } from '../model/environment.t
 import type { Claims } from '../routing/ports.ts';
 import type { KeptData, ResetScope } from './data/history.ts';
 import type { WatchedFiles } from './data/reset-on.ts';
+import type { SuggestedEndpoint } from '../sources/exposure.ts';
 import type { Release } from '../sources/helm/release.ts';
 
 /** One version of an environment: all that is needed to put it in place, now or in a rollback. */
@@ -19,7 +20,7 @@ export interface Revision {
   data?: KeptData;
   resetOn?: WatchedFiles;
   claims: Claims;
-  summary: Pick<Environment, 'commit' | 'endpoints' | 'engines' | 'chains' | 'requests'>;
+  summary: Pick<Environment, 'commit' | 'endpoints' | 'whyNoUrl' | 'engines' | 'chains' | 'requests'>;
   /** The charts' releases by name, from which the next deploy upgrades. */
   releases?: Record<string, Release>;
 }
@@ -31,6 +32,8 @@ export interface Rendered {
   chains: Chain[];
   notes: string[];
   secrets: UsedSecrets;
+  /** What the sources' own Ingresses and routes open, which a preview opens only through `expose`. */
+  exposure?: Record<string, SuggestedEndpoint>;
   releases?: Record<string, Release>;
 }
 

@@ -13,6 +13,7 @@ import type { Draft, Pass, PlanInput, Revision } from './draft.ts';
 import { overrideImages } from './images.ts';
 import { checkSize } from './limits.ts';
 import { checkNodes } from './nodes.ts';
+import { explainNoUrl } from './no-url.ts';
 import { addChains, addEngines, addGuards, addRendered, addRoutes, placeInEnvironment } from './objects.ts';
 import { putInOrder } from './order.ts';
 import { addPullSecret } from './pull-secret.ts';
@@ -82,7 +83,14 @@ export function planRevision(input: PlanInput): Plan {
     data: draft.data,
     resetOn,
     claims,
-    summary: { commit, endpoints, engines, chains: draft.chains, requests: { cpu, memory } },
+    summary: {
+      commit,
+      endpoints,
+      ...(!Object.keys(endpoints).length && { whyNoUrl: explainNoUrl(input, objects) }),
+      engines,
+      chains: draft.chains,
+      requests: { cpu, memory },
+    },
     ...(rendered.releases && { releases: rendered.releases }),
   };
   const declared = { kept: {}, masks: secretsOfRepository(spec, rendered.objects, objects) };

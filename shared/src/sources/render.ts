@@ -3,14 +3,18 @@ import type { KubeClient } from '../kube/client.ts';
 import type { ChartSecrets } from '../config/chart-secrets.ts';
 import { resolvePath } from '../config/checkout.ts';
 import type { PlanContext, PlannedObject } from '../config/context.ts';
+import { isRaw } from '../config/expose.ts';
 import { isSecretReference } from '../config/references.ts';
 import type { UsedSecrets } from '../config/resolver.ts';
 import type { Source } from '../config/sources.ts';
 import type { Spec, SpecRequest } from '../config/spec.ts';
-import { adaptObjects } from './adapt/adapt.ts';
+import { adaptObjects, type AdaptOptions } from './adapt/adapt.ts';
 import { nameOf } from './adapt/report.ts';
+import { type SuggestedEndpoint, suggestExposure } from './exposure.ts';
 import { type Capabilities, fetchCapabilities } from './helm/capabilities.ts';
+import type { Chart } from './helm/chart.ts';
 import { type Release, renderRelease } from './helm/release.ts';
+import { switchOf } from './helm/switches.ts';
 import { renderKustomization } from './kustomize.ts';
 import { readManifests } from './manifests.ts';
 import type { EarlierDeploys, Rendering, SourceContext } from './rendering.ts';
@@ -20,6 +24,7 @@ export interface RenderedSources {
   objects: PlannedObject[];
   notes: string[];
   secrets: UsedSecrets;
+  exposure: Record<string, SuggestedEndpoint>;
   releases?: Record<string, Release>;
 }
 
@@ -46,6 +51,7 @@ async function renderSources(
   const objects: PlannedObject[] = [];
   const notes: string[] = [];
   const releases: Record<string, Release> = {};
+  const loaded: Chart[] = [];
   const charts: Record<string, ChartSecrets> = {};
 
   for (const [index, source] of spec.sources.entries()) {
@@ -53,13 +59,20 @@ async function renderSources(
     const rendering = { ...given, valueOf, from: spec.where(['sources', index]) };
     let rendered: PlannedObject[];
     if (source.helm) {
-      const chart = await renderRelease(source.helm, rendering, capabilities!, Object.keys(releases));
-      releases[chart.key] = chart.release;
-      charts[chart.key] = chart.secrets;
-      for (const value of chart.masks) masks.add(value);
-      notes.push(...chart.release.notes);
+      const {
+        key,
+        release,
+        chart,
+        secrets,
+        masks: drawn,
+      } = await renderRelease(source.helm, rendering, capabilities!, Object.keys(releases));
+      releases[key] = release;
+      charts[key] = secrets;
+      loaded.push(chart);
+      for (const value of drawn) masks.add(value);
+      notes.push(...release.notes);
       // The release is stored as Helm gave it, and adapting changes objects in place.
-      rendered = structuredClone(chart.release.objects);
+      rendered = structuredClone(release.objects);
     } else rendered = await readPlainSource(source, rendering);
 
     for (const planned of rendered) {
@@ -67,13 +80,23 @@ async function renderSources(
       else objects.push(planned);
     }
   }
-  const engines = Object.keys(spec.engines);
-  const allowed = spec.sources.flatMap(({ allowAddresses = [] }) => allowAddresses);
-  const adapted = await adaptObjects(objects, { ...context, engines, allowed, secrets: masks }, client);
+  const exposure = suggestExposure(objects.map(({ object }) => object)).expose;
+  const options: AdaptOptions = {
+    ...context,
+    engines: Object.keys(spec.engines),
+    allowed: spec.sources.flatMap(({ allowAddresses = [] }) => allowAddresses),
+    exposed: Object.entries(spec.expose)
+      .filter(([, { protocol }]) => !isRaw(protocol))
+      .map(([name, { service = name, port }]) => ({ service, port, url: context.valueOf(`expose.${name}.url`) })),
+    secrets: masks,
+    findSwitch: (file, marker) => loaded.map((chart) => switchOf(chart, file, marker)).find(Boolean),
+  };
+  const adapted = await adaptObjects(objects, options, client);
   return {
     objects: adapted.objects,
     notes: [...notes, ...adapted.notes],
     secrets: { kept: {}, masks: [...masks], charts },
+    exposure,
     ...(capabilities && { releases }),
   };
 }

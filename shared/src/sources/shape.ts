@@ -19,6 +19,10 @@ const container = {
   ports: list(),
   securityContext: part({ capabilities: part({ add: words }) }),
 };
+const affinity = part({
+  requiredDuringSchedulingIgnoredDuringExecution: list(),
+  preferredDuringSchedulingIgnoredDuringExecution: list(),
+});
 const pod = z.looseObject({
   containers: z.array(z.looseObject(container)),
   initContainers: list(container),
@@ -26,6 +30,9 @@ const pod = z.looseObject({
   imagePullSecrets: list(),
   hostAliases: list({ ip: word }),
   tolerations: list(),
+  topologySpreadConstraints: list(),
+  affinity: part({ podAffinity: affinity, podAntiAffinity: affinity }),
+  securityContext: part({ sysctls: list({ name: word }) }),
 });
 const controller = z.looseObject({ template: z.looseObject({ metadata, spec: pod }), volumeClaimTemplates: list() });
 const binding = { roleRef: z.looseObject({ kind: word, name: word }), subjects: list({ kind: word, name: word }) };

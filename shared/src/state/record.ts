@@ -184,6 +184,7 @@ export function describeRecord(namespace: string, record: EnvironmentRecord, hea
     expiresAt: pinned ? null : record.expiresAt,
     pinned,
     endpoints,
+    ...(record.whyNoUrl && !Object.keys(endpoints).length && { whyNoUrl: record.whyNoUrl }),
     engines,
     chains,
     requests,

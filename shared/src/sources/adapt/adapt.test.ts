@@ -18,12 +18,12 @@ const object = (apiVersion: string, kind: string, rest = {}) => ({
 const pod = (spec: object, container = {}) =>
   object('v1', 'Pod', { spec: { containers: [{ name: 'a', ...container }], ...spec } });
 
-async function adapt(objects: object[], allowed = {}) {
+async function adapt(objects: object[], allowed = {}, exposed = []) {
   const settings = { clusterKinds: [], customKinds: [], ...allowed };
   const steps = objects.map((one) => ({ object: one as never, origin: { file: 'app.yaml', line: 3 } }));
   const result = await adaptObjects(
     steps,
-    { target, settings, engines: [], allowed: [], secrets: new Set() } as never,
+    { target, settings, engines: [], allowed: [], exposed, secrets: new Set() } as never,
     client as never,
   );
   return { objects: result.objects.map((step) => step.object), notes: result.notes.join('\n') };
@@ -88,4 +88,115 @@ test.each<[string, object]>([
   ['privileged', pod({}, { securityContext: { privileged: true } })],
 ])('a refusal names the file and says: %s', async (reason, refused) => {
   await expect(adapt([refused])).rejects.toThrow(new RegExp(`^app\\.yaml:3: .*${reason}`));
+});
+
+const named = (name: string, given: object) => ({ ...given, metadata: { name } });
+const workload = (kind: string, name: string, spec = {}, more = {}) =>
+  named(
+    name,
+    object('apps/v1', kind, {
+      spec: {
+        template: {
+          metadata: { labels: { app: name } },
+          spec: { containers: [{ name }], serviceAccountName: name, ...spec },
+        },
+        ...more,
+      },
+    }),
+  );
+const service = (name: string) =>
+  named(name, object('v1', 'Service', { spec: { selector: { app: name }, ports: [{ port: 80 }] } }));
+const clusterRights = (name: string, rules: object[]) => [
+  named(name, object(RBAC, 'ClusterRole', { rules })),
+  named(
+    name,
+    object(RBAC, 'ClusterRoleBinding', {
+      roleRef: { kind: 'ClusterRole', name },
+      subjects: [{ kind: 'ServiceAccount', name }],
+    }),
+  ),
+];
+const namesOf = (objects) => objects.map(({ kind, metadata }) => `${kind} ${metadata.name}`);
+
+test('what a preview can do without is left out with all that serves it, and reported', async () => {
+  const webhooks = [{ clientConfig: { service: { name: 'injector' } } }];
+  const { objects, notes } = await adapt([
+    workload('Deployment', 'app', { priorityClassName: 'a' }),
+    ...clusterRights('app', []),
+    object('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration', { webhooks }),
+    workload('Deployment', 'injector'),
+    service('injector'),
+    ...clusterRights('injector', [{ resources: ['mutatingwebhookconfigurations'], verbs: ['patch'] }]),
+    workload('DaemonSet', 'shipper', { volumes: [{ hostPath: { path: '/var/log' } }] }),
+    object('monitoring.coreos.com/v1', 'ServiceMonitor'),
+    object('scheduling.k8s.io/v1', 'PriorityClass'),
+    object('v1', 'PersistentVolume', { spec: { storageClassName: 'manual' } }),
+    object('v1', 'PersistentVolumeClaim', { spec: { storageClassName: 'manual' } }),
+  ]);
+  expect(namesOf(objects)).toEqual(['Deployment app', 'PersistentVolumeClaim a']);
+  expect(JSON.stringify(objects)).not.toMatch(/priorityClassName|manual/);
+  expect(notes.match(/is left out/g)).toHaveLength(11);
+});
+
+test('a node agent that is the whole application is refused, not left out', async () => {
+  await expect(adapt([workload('DaemonSet', 'shipper', { hostPID: true })])).rejects.toThrow('sets hostPID');
+});
+
+test('a ClusterRole that only reads what a namespace holds becomes a Role', async () => {
+  const { objects } = await adapt(
+    clusterRights('app', [{ apiGroups: [''], resources: ['configmaps'], verbs: ['watch'] }]),
+  );
+  expect(objects).toMatchObject([
+    { kind: 'Role', metadata: { namespace: target.namespace } },
+    { kind: 'RoleBinding', roleRef: { kind: 'Role', name: 'app' } },
+  ]);
+});
+
+test('all that must be refused is refused at once', async () => {
+  const refusal = adapt([
+    workload('Deployment', 'app', {
+      hostNetwork: true,
+      securityContext: { sysctls: [{ name: 'net.core.somaxconn' }] },
+    }),
+    ...clusterRights('app', [{ resources: ['nodes'], verbs: ['list'] }]),
+    object(RBAC, 'Role', { rules: [{ apiGroups: [''], resources: ['services'], verbs: ['create'] }] }),
+    object('v1', 'ConfigMap', { data: { url: 'http://billing.prod.svc' } }),
+  ]);
+  await expect(refusal).rejects.toThrow(
+    /billing\.prod.*Remove "hostNetwork".*Remove "net.core.somaxconn".*ClusterRole app is cluster-scoped.*"create" on "services"/s,
+  );
+});
+
+test('pods that must be spread, or updated by hand, also run and update on one node', async () => {
+  const term = { topologyKey: 'kubernetes.io/hostname' };
+  const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
+  const { objects } = await adapt([
+    workload('StatefulSet', 'db', { affinity }, { updateStrategy: { type: 'OnDelete' } }),
+  ]);
+  expect(objects[0].spec.updateStrategy).toEqual({ type: 'RollingUpdate' });
+  expect(objects[0].spec.template.spec.affinity.podAntiAffinity).toEqual({
+    preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm: term }],
+  });
+});
+
+test("the host of a source's Ingress becomes the preview's, once its Service is exposed", async () => {
+  const rules = [
+    { host: 'acme.com', http: { paths: [{ backend: { service: { name: 'web', port: { number: 80 } } } }] } },
+  ];
+  const others = { mail: 'ann@acme.com', site: 'https://cdn.acme.com', database: 'acme.com:5432' };
+  const sources = () => [
+    object('v1', 'ConfigMap', {
+      data: { url: 'https://acme.com/api', socket: 'wss://acme.com', host: 'acme.com', ...others },
+    }),
+    service('web'),
+    object('networking.k8s.io/v1', 'Ingress', { spec: { rules } }),
+  ];
+  const { objects } = await adapt(sources(), {}, [{ service: 'web', port: 80, url: 'http://web.preview.test' }]);
+  expect(objects[0].data).toEqual({
+    url: 'http://web.preview.test/api',
+    socket: 'ws://web.preview.test',
+    host: 'web.preview.test',
+    ...others,
+  });
+  expect((await adapt(sources())).notes).toContain('ConfigMap a names acme.com, which leads outside the preview');
 });

@@ -1,15 +1,22 @@
 import type { KubeClient } from '../../kube/client.ts';
+import type { KubeObject } from '../../kube/object.ts';
 import type { PlanContext, PlannedObject } from '../../config/context.ts';
+import { routesIn } from '../routes.ts';
 import { type AddressOptions, redirectAddresses } from './addresses.ts';
 import { adaptBindings } from './bindings.ts';
+import { narrowClusterRoles } from './cluster-roles.ts';
 import { adaptFields } from './fields.ts';
-import { admitKind, isServedDefinition } from './kinds.ts';
+import { type ExposedService, redirectHosts } from './hosts.ts';
+import { admitKind, type AllowedKinds, isServedDefinition } from './kinds.ts';
 import { mergeNamespaces } from './namespaces.ts';
-import { reasonToOmit } from './omissions.ts';
-import { Report } from './report.ts';
+import { dropOmittedClasses, findOmissions } from './omissions.ts';
+import { type FindSwitch, Report } from './report.ts';
 import { confineSecrets } from './secrets.ts';
 
-export type AdaptOptions = Pick<PlanContext, 'target' | 'settings'> & Omit<AddressOptions, 'namespace'>;
+export interface AdaptOptions extends Pick<PlanContext, 'target' | 'settings'>, Omit<AddressOptions, 'namespace'> {
+  exposed: ExposedService[];
+  findSwitch?: FindSwitch;
+}
 
 /**
  * Changes objects that were written for a cluster of their own so that they can share one, in place. The notes tell
@@ -21,16 +28,10 @@ export async function adaptObjects(
   client: KubeClient,
 ): Promise<{ objects: PlannedObject[]; notes: string[] }> {
   const { target, settings, secrets } = options;
-  const report = new Report();
-  const wanted: PlannedObject[] = [];
-  // Where an environment may hold definitions, the one that is served may be its own.
-  const holdsDefinitions = settings.clusterKinds.includes('CustomResourceDefinition');
-  for (const planned of given) {
-    const isServed = !holdsDefinitions && (await isServedDefinition(planned.object, client));
-    const reason = isServed ? 'the cluster has this kind already' : reasonToOmit(planned.object);
-    if (reason) report.note(planned.object, `is left out: ${reason}`);
-    else wanted.push(planned);
-  }
+  const report = new Report(options.findSwitch);
+  const routes = routesIn(objectsOf(given));
+  const wanted = await withoutUnneeded(given, settings, client, report);
+  redirectHosts(objectsOf(wanted), routes, options, report);
   redirectAddresses(wanted, { ...options, namespace: target.namespace }, report);
   wanted.push(...confineSecrets(wanted, secrets, report.note));
 
@@ -45,4 +46,26 @@ export async function adaptObjects(
   adaptBindings(objects, target, report);
   report.throwIfRefused();
   return { objects, notes: report.notes };
+}
+
+async function withoutUnneeded(
+  given: PlannedObject[],
+  settings: AllowedKinds,
+  client: KubeClient,
+  report: Report,
+): Promise<PlannedObject[]> {
+  const objects = objectsOf(given);
+  const omitted = findOmissions(objects, settings);
+  // Where an environment may hold definitions, the one that is served may be its own.
+  for (const object of settings.clusterKinds.includes('CustomResourceDefinition') ? [] : objects)
+    if (await isServedDefinition(object, client)) omitted.set(object, 'the cluster has this kind already');
+  narrowClusterRoles(objects, omitted, settings, report.note);
+  for (const [object, reason] of omitted) report.note(object, `is left out: ${reason}`);
+  const wanted = given.filter(({ object }) => !omitted.has(object));
+  dropOmittedClasses(objectsOf(wanted), omitted, report.note);
+  return wanted;
+}
+
+function objectsOf(planned: PlannedObject[]): KubeObject[] {
+  return planned.map(({ object }) => object);
 }

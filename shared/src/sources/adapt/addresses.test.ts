@@ -79,6 +79,8 @@ test.each([
   ['VALUE', 'https://api.svc.example.com'],
   ['VALUE', '# For example: http://metrics.monitoring.svc:9090'],
   ['VALUE', 'http://db.pr.svc:5432'],
+  ['VALUE', 'http://peers-0.peers:7000'],
+  ['VALUE', 'https://alerts.xx'],
   ['CONFIG_FILE', 'db.prod'],
 ])('%s: %j stays as it is', (key, value) => {
   expect(setting(key, value)).toBe(value);

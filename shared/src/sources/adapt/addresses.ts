@@ -62,9 +62,7 @@ export function redirectAddresses(objects: PlannedObject[], options: AddressOpti
     const findings: Findings = { redirected: new Set(), foreign: new Set() };
     const variables = variablesOf(object);
     replaceTexts(object, (text, path) =>
-      NO_ADDRESS.test(path) || path.endsWith('/last-applied-configuration')
-        ? text
-        : book.redirect(text, path, variables, findings),
+      holdsNoAddress(path) ? text : book.redirect(text, path, variables, findings),
     );
     if (findings.redirected.size)
       report.note(object, `names the environment's own Service in place of ${[...findings.redirected].join(', ')}`);
@@ -73,12 +71,18 @@ export function redirectAddresses(objects: PlannedObject[], options: AddressOpti
       report.refuse(
         planned,
         `names ${foreign.join(', ')}, in another namespace, so unmerged code would reach what runs there`,
-        `Add that Service to the sources, or change the address. If previews are to share it, give the source "allowAddresses: [${foreign.join(', ')}]".`,
+        {
+          advice: `Add that Service to the sources, or change the address. If previews are to share it, give the source "allowAddresses: [${foreign.join(', ')}]".`,
+        },
       );
     }
   }
   const unused: Findings = { redirected: new Set(), foreign: new Set() };
   for (const secret of [...options.secrets]) options.secrets.add(book.redirect(secret, '', new Map(), unused));
+}
+
+export function holdsNoAddress(path: string): boolean {
+  return NO_ADDRESS.test(path) || path.endsWith('/last-applied-configuration');
 }
 
 function variablesOf(object: KubeObject): Map<string, string> {
@@ -166,14 +170,16 @@ class AddressBook {
       return own || !isPublicSite ? { index, isOwn: Boolean(own) } : undefined;
     }
 
+    // Such as `db-0.db`, which names a pod in the caller's own namespace.
+    if (!isKnown && this.#services.has(namespace)) return undefined;
     const isPodOfOwn = labels.length === 3 && own?.isHeadless;
     if (labels.length > 2 && !isPodOfOwn) return undefined;
     const isHost = isUsedAsHost(context);
-    const isNamespace = isKnown || namespace === 'default' || !OUTSIDE_THE_CLUSTER.has(namespace);
+    const isNamespace = isKnown || namespace === 'default' || !isDomain(namespace);
     if (own && isKnown) return isHost || !isUsedAsOtherName(context) ? { index, isOwn: true } : undefined;
     if (own) return isHost && isNamespace ? { index, isOwn: true } : undefined;
     // `acme.app` is a site even where the sources have a namespace `app`.
-    const isAddress = OUTSIDE_THE_CLUSTER.has(namespace)
+    const isAddress = isDomain(namespace)
       ? isKnown && isHost && !/https:\/\/$|@$/.test(context.before)
       : isKnown
         ? isHost
@@ -192,6 +198,11 @@ interface Surroundings {
   before: string;
   after: string;
   isWhole: boolean;
+}
+
+/** Whether a name's last label is more likely a domain than a namespace. */
+function isDomain(label: string): boolean {
+  return label.length === 2 || OUTSIDE_THE_CLUSTER.has(label);
 }
 
 function isPublic(domain: string): boolean {

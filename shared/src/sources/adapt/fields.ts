@@ -1,9 +1,16 @@
-import type { V1NetworkPolicySpec, V1PersistentVolumeClaimSpec, V1ServiceSpec } from '@kubernetes/client-node';
-import type { KubeObject } from '../../kube/object.ts';
+import type {
+  V1NetworkPolicySpec,
+  V1PersistentVolumeClaimSpec,
+  V1PodSpec,
+  V1Role,
+  V1ServiceSpec,
+} from '@kubernetes/client-node';
+import type { KubeObject, Raw } from '../../kube/object.ts';
+import { unsafeRight } from '../../kube/rbac.ts';
 import { isType, TYPES } from '../../kube/resources.ts';
 import type { PlannedObject } from '../../config/context.ts';
 import { containersOf, templateOf } from '../../kube/workloads.ts';
-import { demandOnNode, SHARED_NODES } from '../pod-security.ts';
+import { demandsOnNode, SHARED_NODES } from '../pod-security.ts';
 import type { Note, Report } from './report.ts';
 
 /** What `kubectl get -o yaml` prints beside what was declared. */
@@ -51,7 +58,8 @@ export function adaptFields(planned: PlannedObject, report: Report): void {
 
   if (template) adaptPod(planned, report);
   else if (isType(object, TYPES.service)) adaptService(object, note);
-  else if (isType(object, TYPES.networkPolicy)) fitPolicy(object, note);
+  else if (isType(object, TYPES.networkPolicy)) adaptPolicy(object, note);
+  else if (isType(object, TYPES.role)) checkRole(planned, report);
   else if (isType(object, TYPES.secret)) adaptSecret(object);
   else if (
     isType(object, TYPES.volumeClaim) &&
@@ -63,8 +71,11 @@ export function adaptFields(planned: PlannedObject, report: Report): void {
 
 function adaptPod(planned: PlannedObject, report: Report): void {
   const pod = templateOf(planned.object)!.spec;
-  const demand = demandOnNode(pod);
-  if (demand) report.refuse(planned, `${demand}. ${SHARED_NODES}`);
+  for (const { description, field } of demandsOnNode(pod))
+    report.refuse(planned, `${description}. ${SHARED_NODES}`, { field });
+  if (relaxSpreading(pod))
+    report.note(planned.object, 'prefers to keep its pods on different nodes, but does not insist');
+  if (rollAtOnce(planned.object)) report.note(planned.object, 'replaces all of its pods on an update');
   for (const container of containersOf(pod)) {
     for (const port of container.ports ?? []) {
       if (port.hostPort) report.note(planned.object, `does not take port ${port.hostPort} of its node`);
@@ -74,6 +85,35 @@ function adaptPod(planned: PlannedObject, report: Report): void {
     const lastByName = new Map(container.env?.map(({ name }, index) => [name, index]));
     container.env &&= container.env.filter(({ name }, index) => lastByName.get(name) === index);
   }
+}
+
+/** These settings wait for someone to go on by hand, and until then the old code runs. Returns whether there were any. */
+function rollAtOnce({ spec }: KubeObject): boolean {
+  const workload = spec as {
+    paused?: boolean;
+    updateStrategy?: { type?: string; rollingUpdate?: { partition?: number } };
+  };
+  const { paused, updateStrategy: { type, rollingUpdate } = {} } = workload;
+  const partition = rollingUpdate?.partition;
+  if (paused) delete workload.paused;
+  if (type === 'OnDelete') workload.updateStrategy = { type: 'RollingUpdate' };
+  if (partition) rollingUpdate.partition = 0;
+  return Boolean(paused) || type === 'OnDelete' || Boolean(partition);
+}
+
+/** A cluster for previews may have one node. Returns whether anything changed. */
+function relaxSpreading({ affinity, topologySpreadConstraints = [] }: V1PodSpec): boolean {
+  const strict = topologySpreadConstraints.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule');
+  for (const constraint of strict) {
+    constraint.whenUnsatisfiable = 'ScheduleAnyway';
+    delete constraint.minDomains;
+  }
+  const rules = affinity?.podAntiAffinity ?? {};
+  const required = rules.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  delete rules.requiredDuringSchedulingIgnoredDuringExecution;
+  for (const podAffinityTerm of required)
+    (rules.preferredDuringSchedulingIgnoredDuringExecution ??= []).push({ weight: 100, podAffinityTerm });
+  return strict.length + required.length > 0;
 }
 
 function adaptService(service: KubeObject, note: Note): void {
@@ -95,11 +135,16 @@ function adaptService(service: KubeObject, note: Note): void {
 }
 
 /** Policies add up, so one that admits callers would open the namespace to them. */
-function fitPolicy(policy: KubeObject, note: Note): void {
+function adaptPolicy(policy: KubeObject, note: Note): void {
   const spec = policy.spec as V1NetworkPolicySpec | undefined;
   if (spec?.ingress?.length)
     note(policy, 'loses its ingress rules: the environment admits its own pods, and others only on exposed ports');
   remove(spec, ['ingress']);
+}
+
+function checkRole(planned: PlannedObject, report: Report): void {
+  const right = unsafeRight((planned.object as Raw<V1Role>).rules ?? []);
+  if (right) report.refuse(planned, `grants ${right}, which could lift the namespace's guards`);
 }
 
 /** A key that is dropped from `stringData` would stay in the cluster. */

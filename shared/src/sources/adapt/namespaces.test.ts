@@ -88,9 +88,9 @@ test("each namespace's policy binds only its own pods, and its peers are the pod
   expect(front.spec.egress[0].to[0].namespaceSelector.matchLabels).toEqual({ 'kubernetes.io/metadata.name': 'pr' });
 });
 
-test("a pod's anti-affinity does not come to repel another namespace's pods", () => {
+test("a pod's affinity does not come to follow another namespace's pods", () => {
   const labelSelector = { matchExpressions: [{ key: 'app', operator: 'In', values: ['server'] }] };
-  const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ labelSelector }] } };
+  const affinity = { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ labelSelector }] } };
   const all = merge(deployment('shop', 'front', { app: 'server' }, { affinity }), deployment('admin', 'back'));
   expect(selectedBy(labelSelector.matchLabels, all)).toEqual(['shop']);
 });

@@ -86,11 +86,10 @@ function selectorsOf(object: KubeObject): V1LabelSelector[] {
     const peers = (spec.egress ?? []).flatMap(({ to }) => to ?? []).filter((peer) => !peer.namespaceSelector);
     return [(spec.podSelector ??= {}), ...peers.flatMap((peer) => peer.podSelector ?? [])];
   }
-  const { affinity, topologySpreadConstraints = [] } = templateOf(object)?.spec ?? {};
-  const terms = [affinity?.podAffinity, affinity?.podAntiAffinity]
-    .flatMap((rules) => rules?.requiredDuringSchedulingIgnoredDuringExecution ?? [])
-    .filter((term) => !term.namespaces && !term.namespaceSelector);
-  const placement = [...terms, ...topologySpreadConstraints].flatMap(({ labelSelector }) => labelSelector ?? []);
+  const terms = templateOf(object)?.spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  const placement = terms.flatMap((term) =>
+    (term.namespaces ?? term.namespaceSelector) ? [] : (term.labelSelector ?? []),
+  );
   const own = templateOf(object) && (object.spec as { selector?: V1LabelSelector }).selector;
   return own ? [own, ...placement] : placement;
 }
@@ -133,11 +132,9 @@ function separateNames(objects: PlannedObject[], given: Map<KubeObject, string>,
       report.note(object, `of the namespace ${second} is named ${object.metadata.name}-${second}`);
       object.metadata.name += `-${second}`;
     } else if (!MERGEABLE.includes(object.kind) || JSON.stringify(namesake) !== JSON.stringify(object)) {
-      report.refuse(
-        planned,
-        `is in both the namespaces ${first} and ${second}, and a preview has only one`,
-        'Rename one of the two.',
-      );
+      report.refuse(planned, `is in both the namespaces ${first} and ${second}, and a preview has only one`, {
+        advice: 'Rename one of the two.',
+      });
     }
   }
 }

@@ -33,6 +33,7 @@ export interface RenderedRelease {
   /** What the release is stored under: its name, and a number if another has that too. */
   key: string;
   release: Release;
+  chart: Chart;
   secrets: ChartSecrets;
   masks: string[];
 }
@@ -70,7 +71,7 @@ export function renderRelease(
       .map(([, text]) => text)
       .filter((text) => Object.values(previous.kept).includes(text));
     const masks = [...secretsAmong(secrets.values, objects), ...replaced, ...lookup.foreignSecrets];
-    return { key, release, secrets, masks };
+    return { key, release, chart, secrets, masks };
   });
 }
 

@@ -1,6 +1,6 @@
 import { resolvePath } from '../../config/checkout.ts';
 import { replaceReferences } from '../../config/references.ts';
-import type { HelmSource } from '../../config/sources.ts';
+import { asHelmValue, type HelmSource } from '../../config/sources.ts';
 import { isMapping, readDocuments } from '../documents.ts';
 import type { SourceContext } from '../rendering.ts';
 
@@ -34,10 +34,9 @@ export async function readValues({ values, set }: HelmSource, context: SourceCon
       );
     }
   }
-  for (const [key, value] of leavesOf(set)) {
-    // As with Helm's own --set, the words true and false are booleans.
-    if (value === 'true' || value === 'false') result.flags.push(`--set-json=${key}=${value}`);
-    else if (typeof value === 'string') addFile(`--set-file=${key}`, resolve(value));
+  for (const [key, written] of leavesOf(set)) {
+    const value = typeof written === 'string' ? asHelmValue(key, written) : written;
+    if (typeof value === 'string') addFile(`--set-file=${key}`, resolve(value));
     else result.flags.push(`--set-json=${key}=${JSON.stringify(value)}`);
   }
   return result;
