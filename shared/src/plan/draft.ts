@@ -10,7 +10,7 @@ import type { Claims } from '../routing/ports.ts';
 import type { KeptData, ResetScope } from './data/history.ts';
 import type { WatchedFiles } from './data/reset-on.ts';
 import type { SuggestedEndpoint } from '../sources/exposure.ts';
-import type { Release } from '../sources/helm/release.ts';
+import type { Release } from '../sources/rendering.ts';
 
 /** One version of an environment: all that is needed to put it in place, now or in a rollback. */
 export interface Revision {

@@ -13,11 +13,11 @@ import { nameOf } from './adapt/report.ts';
 import { type SuggestedEndpoint, suggestExposure } from './exposure.ts';
 import { type Capabilities, fetchCapabilities } from './helm/capabilities.ts';
 import type { Chart } from './helm/chart.ts';
-import { type Release, renderRelease } from './helm/release.ts';
+import { renderRelease } from './helm/release.ts';
 import { switchOf } from './helm/switches.ts';
 import { renderKustomization } from './kustomize.ts';
 import { readManifests } from './manifests.ts';
-import type { EarlierDeploys, Rendering, SourceContext } from './rendering.ts';
+import type { EarlierDeploys, Release, Rendering, SourceContext } from './rendering.ts';
 
 export interface RenderedSources {
   /** Those of the manifests, overlays and charts, adapted to a preview. */

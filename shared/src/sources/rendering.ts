@@ -3,7 +3,6 @@ import type { KubeClient } from '../kube/client.ts';
 import type { ChartSecrets } from '../config/chart-secrets.ts';
 import type { PlanContext, PlannedObject } from '../config/context.ts';
 import type { Spec, SpecRequest } from '../config/spec.ts';
-import type { Release } from './helm/release.ts';
 
 /** What reading a source's files needs. No cluster is among it. */
 export interface SourceContext {
@@ -22,6 +21,16 @@ export interface Rendering extends SourceContext {
   context: PlanContext;
   previous: EarlierDeploys;
   client: KubeClient;
+}
+
+/** A chart as one deploy installed or upgraded it. Like Helm, Slipway stores it for the next. */
+export interface Release {
+  revision: number;
+  /** A digest of all that it was rendered from. While that stays the same, so does the release. */
+  inputs: string;
+  /** With the hooks that are due, in their order. */
+  objects: PlannedObject[];
+  notes: string[];
 }
 
 /** What the environment's stored state says. */

@@ -6,7 +6,7 @@ import type { ChartSecrets } from '../../config/chart-secrets.ts';
 import type { PlannedObject } from '../../config/context.ts';
 import { sign } from '../../config/sign.ts';
 import type { HelmSource } from '../../config/sources.ts';
-import type { Rendering } from '../rendering.ts';
+import type { Release, Rendering } from '../rendering.ts';
 import { Workspace } from '../workspace.ts';
 import type { Capabilities } from './capabilities.ts';
 import { type Chart, loadChart } from './chart.ts';
@@ -18,16 +18,6 @@ import { secretsAmong } from './random-values.ts';
 import { installOnlyObjects, lastingObjects, mayHaveInstallOnlyJobs } from './retained.ts';
 import { prepareTemplate, type RunTemplate } from './template.ts';
 import { type ChartValues, readValues } from './values.ts';
-
-/** A chart as one deploy installed or upgraded it. Like Helm, Slipway stores it for the next. */
-export interface Release {
-  revision: number;
-  /** A digest of all that it was rendered from. While that stays the same, so does the release. */
-  inputs: string;
-  /** With the hooks that are due, in their order. */
-  objects: PlannedObject[];
-  notes: string[];
-}
 
 export interface RenderedRelease {
   /** What the release is stored under: its name, and a number if another has that too. */

@@ -2,13 +2,9 @@
 import { type KubeObject, keyOf } from '../../kube/object.ts';
 import { isType, TYPES } from '../../kube/resources.ts';
 import type { PlannedObject } from '../../config/context.ts';
+import type { Release } from '../rendering.ts';
 import { textsOf } from '../texts.ts';
 import { eventsOf, isTask, runningOnce, runsOnce } from './hooks.ts';
-
-interface LastRelease {
-  revision: number;
-  objects: PlannedObject[];
-}
 
 /** Helm leaves in place what a hook made, such as a Secret, and what has the policy `keep`. */
 export function lastingObjects(last: PlannedObject[], next: PlannedObject[]): PlannedObject[] {
@@ -20,7 +16,7 @@ export function lastingObjects(last: PlannedObject[], next: PlannedObject[]): Pl
 }
 
 /** Whether a Job that ran on install has gone from the chart's output, perhaps only because this is an upgrade. */
-export function mayHaveInstallOnlyJobs(last: LastRelease, asUpgrade: PlannedObject[]): boolean {
+export function mayHaveInstallOnlyJobs(last: Release, asUpgrade: PlannedObject[]): boolean {
   return goneJobs(last, asUpgrade).length > 0;
 }
 
@@ -29,7 +25,7 @@ export function mayHaveInstallOnlyJobs(last: LastRelease, asUpgrade: PlannedObje
  * they can fill the data again after a reset.
  */
 export function installOnlyObjects(
-  last: LastRelease,
+  last: Release,
   asUpgrade: PlannedObject[],
   asInstall: PlannedObject[],
 ): PlannedObject[] {
@@ -41,7 +37,7 @@ export function installOnlyObjects(
   return [...needed, ...jobs.map((job) => ({ ...job, object: runningOnce(job.object) }))];
 }
 
-function goneJobs({ revision, objects }: LastRelease, asUpgrade: PlannedObject[]): PlannedObject[] {
+function goneJobs({ revision, objects }: Release, asUpgrade: PlannedObject[]): PlannedObject[] {
   // A hook's Pod is stored as a Job of its name.
   const tasks = new Set(asUpgrade.filter(({ object }) => isTask(object)).map(({ object }) => object.metadata.name));
   return objects.filter(
