@@ -68,7 +68,7 @@ test.each<[string, object, string, string | undefined]>([
   ['create-tables', { deploy: { restart_policy: { condition: 'none' } } }, 'job', undefined],
   ['schema', { command: 'python manage.py migrate' }, 'job', undefined],
   ['seed', {}, 'job', 'once'],
-  ['seed', { 'x-slipway': { runs: 'on-change' } }, 'job', undefined],
+  ['seed', { 'x-slipway': { runs: 'on-change' } }, 'job', 'on-change'],
   ['seed', { command: 'sh -c "migrate && seed"' }, 'job', undefined],
   ['backend', { command: 'sh -c "manage.py migrate && gunicorn shop"' }, 'service', undefined],
   ['worker', { restart: 'no' }, 'service', undefined],
