@@ -45,6 +45,15 @@ describe('endpoints', () => {
     expect(listed.notes).toContain('autoExpose: true');
   });
 
+  test("go to Vite's port only where Vite is started", async () => {
+    const php = { image: 'php:8-fpm', ports: ['5173:5173'] };
+    const assets = { image: 'node:24', command: 'npx vite', ports: ['5174:5173'] };
+    const { endpoints, spec, envOf } = await planCompose({ php, assets, web: { ...web, ports: ['80:80', '5175:5173'] } });
+    expect(Object.keys(endpoints)).toEqual(['assets', 'web']);
+    expect(spec.engines.php!.ready).toBe(false);
+    expect(envOf('assets')).toEqual({ __VITE_ADDITIONAL_SERVER_ALLOWED_HOSTS: endpoints.assets!.host });
+  });
+
   test("go to a service's second port if a variable gives it as a URL", async () => {
     const ports = ['9090:9090', '3000:3000', '6001:6001'];
     const { endpoints, envOf } = await planCompose({
@@ -62,6 +71,7 @@ describe('an address of the developer', () => {
     ['CORS_ORIGINS', 'http://localhost:*', 'http://localhost:*,http://WEB,http://API'],
     ['CALLBACK', 'http://user:pw@localhost:4000/cb?to=1', 'http://user:pw@API/cb?to=1'],
     ['SITE_HOST', 'localhost:3000', 'WEB'],
+['TRUSTED', 'http://shop.localhost:3000', 'http://WEB'],
     ['ALLOWED_HOSTS', '.localhost,[::1]', '.localhost,[::1],API'],
     ['COOKIE_DOMAIN', 'localhost', 'API'],
     ['DOMAIN', 'shop.example.com', 'WEB'],

@@ -202,16 +202,16 @@ function rewriteValue(
     const target = book.published.get(port);
     if (host === DOCKER_HOST) return target ? `${scheme ? `${scheme}://${login}` : ''}${target}` : whole;
 
-    const isLocal = LOCALHOST.test(host);
+    const isLocal = LOCALHOST.test(host) || (host.endsWith('.localhost') && !book.byHost.has(host));
     const isOwnPort = target === `${name}:${port}`;
     if (isLocal && isOwnPort && SELF_CALL_KEY.test(key)) return whole;
     const endpoint = isLocal ? book.byPort.get(port) : book.byHost.get(host);
     if (!endpoint || (scheme ? !isWeb : !isLocal && MAIL_KEY.test(key))) {
-      if (isLocal && target && !isOwnPort)
-        unreachable.set(
-          key,
-          `${key} still names localhost:${port}, which has no endpoint. Inside the preview, that is ${target}.`,
-        );
+      if (isLocal && target && !isOwnPort) {
+        const [service, inner] = target.split(':');
+        const advice = isWeb ? ` If a browser is to open it, give ${service} "x-slipway: { expose: ${inner} }".` : '';
+        unreachable.set(key, `${key} still names localhost:${port}, which has no endpoint. Inside the preview, that is ${target}.${advice}`);
+      }
       return whole;
     }
     if (!scheme) return part(endpoint, writtenPort ? 'authority' : 'host');

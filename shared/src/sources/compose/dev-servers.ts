@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { isOutside } from './file.ts';
+import { commandLineOf } from './process.ts';
 import type { Translation } from './translation.ts';
 
 /**
@@ -10,8 +11,7 @@ export async function devServerVariables(translation: Translation, host: string)
   const { service, env, facts } = translation;
   if ((env.RAILS_ENV ?? facts?.env.RAILS_ENV) === 'development') return { RAILS_DEVELOPMENT_HOSTS: host };
 
-  const command = [service.entrypoint, service.command].flatMap((part) => part?.words ?? []);
-  const line = (command.length ? command : [...(facts?.entrypoint ?? []), ...(facts?.cmd ?? [])]).join(' ');
+  const line = commandLineOf(service) || [...(facts?.entrypoint ?? []), ...(facts?.cmd ?? [])].join(' ');
   const scripts = /\b(npm|yarn|pnpm|bun)\b/.test(line) ? await packageJsonOf(translation) : '';
   const servesAssets = service.ports?.some(({ target }) => target === 5173);
   if (servesAssets || /(^|[\s"/])vite([\s"]|$)/.test(`${line} ${scripts}`))

@@ -1,4 +1,5 @@
 import { isAllowedCapability, SHARED_NODES } from '../pod-security.ts';
+import type { Service } from './model.ts';
 import type { Translation } from './translation.ts';
 import { REFUSED_KEYS, UNUSED_KEYS } from './unsupported.ts';
 
@@ -9,6 +10,11 @@ const WAY_OUT = 'Remove it, or leave the service out with "skip"';
 
 export function capabilityName(written: string): string {
   return written.toUpperCase().replace(/^CAP_/, '');
+}
+
+/** Pod Security refuses DAC_READ_SEARCH. DAC_OVERRIDE, which every container has by default, lets it read the same files. */
+export function addedCapabilities({ cap_add: written = [] }: Service): string[] {
+  return written.map(capabilityName).map((name) => (name === 'DAC_READ_SEARCH' ? 'DAC_OVERRIDE' : name));
 }
 
 /** Refuses what can't work in a preview, and reports what a service runs without. */
@@ -34,7 +40,7 @@ export function checkService(translation: Translation): void {
 
 function checkPrivileges({ service, note, refuse }: Translation): void {
   if (service.privileged) refuse('privileged', `gives it control of the host. ${SHARED_NODES}. ${WAY_OUT}`);
-  for (const capability of service.cap_add?.map(capabilityName).filter((name) => !isAllowedCapability(name)) ?? []) {
+  for (const capability of addedCapabilities(service).filter((name) => !isAllowedCapability(name))) {
     if (OPTIONAL_CAPABILITIES.includes(capability))
       note(`the capability ${capability} is left out: the cluster does not give it.`);
     else refuse('cap_add', `asks for ${capability}. ${SHARED_NODES}. ${WAY_OUT}`);

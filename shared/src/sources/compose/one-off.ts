@@ -1,6 +1,7 @@
 import type { Engine } from '../../config/engine.ts';
 import { datastoreOf } from '../../images/datastores.ts';
 import type { Service } from './model.ts';
+import { commandLineOf } from './process.ts';
 import type { Translation } from './translation.ts';
 
 const TASK_NAME =
@@ -42,7 +43,7 @@ function signOfEnding(translation: Translation): string | undefined {
   if (/^(always|unless-stopped|any)$/.test(restart) || isServer(service)) return undefined;
   if (TASK_NAME.test(name)) return 'its name';
 
-  const line = [service.entrypoint, service.command].flatMap((part) => part?.words ?? []).join(' ');
+  const line = commandLineOf(service);
   // In "migrate && serve", the last command is what it goes on to be.
   const last = line
     .trim()

@@ -1,7 +1,8 @@
 import { parseDuration } from '../../model/duration.ts';
 import type { Engine } from '../../config/engine.ts';
 import { isAllowedCapability } from '../pod-security.ts';
-import { capabilityName } from './limits.ts';
+import { addedCapabilities, capabilityName } from './limits.ts';
+import type { Service } from './model.ts';
 import type { Translation } from './translation.ts';
 
 const MEBIBYTE = 2 ** 20;
@@ -12,6 +13,11 @@ export function mebibytes(bytes: number): string {
 
 function seconds(duration: string): number {
   return /[1-9]/.test(duration) ? Math.ceil(parseDuration(duration, 'A duration') / 1000) : 0;
+}
+
+/** What the file tells a service to run, as one line. Empty where it runs its image's own command. */
+export function commandLineOf({ entrypoint, command }: Service): string {
+  return [entrypoint, command].flatMap((part) => part?.words ?? []).join(' ');
 }
 
 export function commandOf({ service: { entrypoint, command }, note }: Translation): Pick<Engine, 'command' | 'args'> {
@@ -56,7 +62,7 @@ export function containerOf(translation: Translation): Record<string, unknown> {
   const isConfined = options?.some((option) => /^no-new-privileges([:=]true)?$/.test(option));
   const securityContext = {
     ...((add ?? drop) && {
-      capabilities: { add: add?.map(capabilityName).filter(isAllowedCapability), drop: drop?.map(capabilityName) },
+      capabilities: { add: add && addedCapabilities(translation.service).filter(isAllowedCapability), drop: drop?.map(capabilityName) },
     }),
     ...(isReadOnly && { readOnlyRootFilesystem: true }),
     ...(isConfined && { allowPrivilegeEscalation: false }),

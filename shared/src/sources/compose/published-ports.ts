@@ -2,6 +2,7 @@ import { parseImage } from '../../images/reference.ts';
 import { dependenciesOf } from './selection.ts';
 import { anyWordOf, roleOf } from './roles.ts';
 import type { Port } from './short-syntax.ts';
+import { commandLineOf } from './process.ts';
 import type { Translation } from './translation.ts';
 
 const WEB_PORT = /^(80|300\d|4000|4200|4321|5000|517\d|800\d|808\d)$/;
@@ -31,11 +32,20 @@ export interface PortVerdict {
 }
 
 /** Whether a debugger is all that would listen on this port. */
-export function isDebugPort({ service }: Translation, port: number): boolean {
-  const line = [service.entrypoint, service.command].flatMap((part) => part?.words ?? []).join(' ');
+function isDebugPort({ service }: Translation, port: number): boolean {
+  const line = commandLineOf(service);
   if (port !== DEBUGPY_PORT) return DEBUG_PORTS.includes(port);
   const others = [...(service.ports ?? []), ...(service.expose ?? [])].filter(({ target }) => target !== port);
   return Boolean(service.build) || others.length > 0 || /debugpy|ptvsd/.test(line);
+}
+
+/** Whether it is published for a tool that the developer starts by hand, so that nothing listens on it in a preview. */
+export function isIdlePort(translation: Translation, port: number): boolean {
+  const { name, image, service, facts } = translation;
+  if (!ASSET_PORT.test(String(port))) return isDebugPort(translation, port);
+  const line = commandLineOf(service) || [...(facts?.entrypoint ?? []), ...(facts?.cmd ?? [])].join(' ');
+  const servesElse = service.ports?.some(({ target }) => target !== port) || /php|fpm|laravel/.test(`${name} ${image} ${line}`);
+  return Boolean(servesElse) && !/\b(vite|npm|npx|yarn|pnpm|bun)\b/.test(line);
 }
 
 /**
@@ -120,6 +130,7 @@ function protocolObstacle(
 ): string | undefined {
   const { name, image, facts } = translation;
   if (isDebugPort(translation, target)) return "it looks like a debugger's";
+  if (isIdlePort(translation, target)) return 'it looks like a development server that is started by hand';
   if (stated === 'http') return undefined;
   if (WORKER_NAME.test(name)) return 'a worker serves no pages';
   if (TLS_PORTS.includes(target) || stated === 'https')

@@ -2,7 +2,7 @@ import { parseDuration } from '../../model/duration.ts';
 import type { Engine } from '../../config/engine.ts';
 import { referencesIn } from '../../config/references.ts';
 import { imagePortsOf } from './network.ts';
-import { isDebugPort } from './published-ports.ts';
+import { isIdlePort } from './published-ports.ts';
 import type { Translation } from './translation.ts';
 
 /** How to tell that a service is up, and the variables that the check needs. `exposed` is its endpoint's port. */
@@ -52,7 +52,7 @@ function imageCheckOf(translation: Translation, exposed?: number): { test: strin
 function portToAwait(translation: Translation): number | undefined {
   const { service, env } = translation;
   const declared = [...(service.ports ?? []), ...(service.expose ?? [])];
-  const tcp = declared.filter(({ protocol, target }) => protocol === 'tcp' && !isDebugPort(translation, target));
+  const tcp = declared.filter(({ protocol, target }) => protocol === 'tcp' && !isIdlePort(translation, target));
   if (declared.length) return tcp[0]?.target;
 
   // An image's port is only its default, which a variable or a mounted file may change.

@@ -42,7 +42,7 @@ test('what a preview can do without is left out and reported', async () => {
   const { spec, notes, podOf } = await planCompose({
     web: {
       image: 'acme/web',
-      cap_add: ['SYS_PTRACE'],
+      cap_add: ['SYS_PTRACE', 'DAC_READ_SEARCH'],
       security_opt: ['seccomp:unconfined'],
       ipc: 'host',
       volumes: ['~/.m2:/root/.m2'],
@@ -54,7 +54,7 @@ test('what a preview can do without is left out and reported', async () => {
   });
   expect(Object.keys(spec.engines)).toEqual(['web']);
   expect(notes.match(/is left out/g)).toHaveLength(8);
-  expect(podOf('web').containers[0].securityContext.capabilities.add).toEqual([]);
+  expect(podOf('web').containers[0].securityContext.capabilities.add).toEqual(['DAC_OVERRIDE']);
 });
 
 test.each<[string, object, string, string | undefined]>([
