@@ -48,7 +48,7 @@ export function roleOf({ name, service, image, build, repository }: Translation)
 
   const isOwn = isBuilt || path.startsWith(`${owner}/`);
   const hasBackOfficeJob = [name, pulled].some(
-    (text) => BACK_OFFICE_JOB.test(text) || (!isOwn && /dashboard/i.test(text)),
+    (text) => BACK_OFFICE_JOB.test(text) || (!isBuilt && /dashboard/i.test(text)),
   );
   if (hasBackOfficeJob && !(isOwn && /[-_](api|web|app|frontend)$/.test(name))) return 'backOffice';
   return isOwn || WEB_IMAGE.test(path) || APP_NAME.test(name) ? 'application' : 'unknown';
