@@ -22,7 +22,9 @@ test('a shop with only its Compose files works in a browser, and a new product r
   await page.getByRole('button', { name: 'Add a teapot' }).click();
   await page.getByText('teapot in EUR').waitFor();
   expect(await page.getByRole('listitem').allTextContents()).toEqual(['kettle in EUR', 'teapot in EUR']);
-  await eventually(() => kubectl('logs', '-n', namespace, 'deploy/worker'), { timeout: 30_000 }).toContain('packed teapot');
+  await eventually(() => kubectl('logs', '-n', namespace, 'deploy/worker'), { timeout: 30_000 }).toContain(
+    'packed teapot',
+  );
 
   const jobs = await objectsIn({ namespace }, 'jobs');
   expect(jobs.map(({ metadata, status }) => [metadata.name, status.succeeded])).toEqual([['stock', 1]]);

@@ -1,10 +1,10 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { importImage } from '../cluster/images.ts';
 import { images, kubectl } from '../harness/cluster.ts';
-import { objectsIn, preview } from '../harness/preview.ts';
+import { objectsIn, pageOf, preview } from '../harness/preview.ts';
 import { writeFiles } from '../harness/slipway.ts';
 
 const idle = {
@@ -124,4 +124,32 @@ test.concurrent('a database keeps its table when its service gains shm_size', as
   await shop.up();
   expect(await sql('select berth from boats')).toBe('7');
   expect(await objectsIn(environment, 'pvc')).toHaveLength(1);
+});
+
+test.concurrent('source that the image lacks is mounted, through the registry where it is large', async () => {
+  const film = randomBytes(7_000_000);
+  const web = {
+    build: 'runtime',
+    user: 'node',
+    command: ['httpd', '-f', '-p', '8080', '-h', '/srv'],
+    ports: ['8080:8080'],
+    volumes: ['.:/srv'],
+  };
+  await using shop = preview({
+    'compose.yaml': { services: { web } },
+    'runtime/Dockerfile': `FROM ${images.busybox}\nWORKDIR /srv\n`,
+    '.dockerignore': 'index.html\n',
+    '.env': 'KEY=of-the-shop\n',
+    'index.html': 'the app',
+    'film.bin': film,
+  });
+  const environment = await shop.up();
+  expect(await pageOf(environment)).toBe('the app');
+  expect(await shell(environment, 'web', 'id -un; cat .env; md5sum < film.bin; echo kept > upload')).toBe(
+    `node\nKEY=of-the-shop\n${createHash('md5').update(film).digest('hex')}  -`,
+  );
+
+  writeFiles(shop.cwd, { 'index.html': 'the next app' });
+  expect(await pageOf(await shop.up())).toBe('the next app');
+  expect(await shell(environment, 'web', 'cat upload')).toBe('kept');
 });

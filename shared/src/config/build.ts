@@ -27,6 +27,8 @@ export interface Build {
   dockerfile: string;
   /** The Dockerfile's text, in place of the file. */
   inlineDockerfile?: string;
+  /** In place of the lines of the context's `.dockerignore`. */
+  ignorePatterns?: string[];
   target?: string;
   /** A value may hold references to endpoints. */
   args: Record<string, string>;

@@ -6,6 +6,9 @@ import { InputError, type SourcePosition } from '../model/errors.ts';
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const MAX_FOLDER_FILES = 2000;
 
+/** A file or folder passes a limit on what is read into memory. */
+export class TooLargeError extends InputError {}
+
 export interface Entry {
   /** Relative to the checkout's root, with forward slashes. */
   file: string;
@@ -67,7 +70,8 @@ export class Checkout {
   async bytes(file: string, from?: SourcePosition): Promise<Buffer> {
     const { isFolder, size } = await this.entry(file, from);
     if (isFolder) throw new InputError({ ...from, message: `${file} is a folder, not a file.` });
-    if (size > MAX_FILE_BYTES) throw new InputError({ ...from, message: `${file} is larger than the limit of 4 MiB.` });
+    if (size > MAX_FILE_BYTES)
+      throw new TooLargeError({ ...from, message: `${file} is larger than the limit of 4 MiB.` });
     return readFile(await this.#existing(file, from));
   }
 
@@ -88,7 +92,10 @@ export class Checkout {
       if (!isFolder) continue;
       const names = await this.list(file, from);
       if (entries.length + names.length > MAX_FOLDER_FILES) {
-        throw new InputError({ ...from, message: `${folder} holds more than the limit of ${MAX_FOLDER_FILES} files.` });
+        throw new TooLargeError({
+          ...from,
+          message: `${folder} holds more than the limit of ${MAX_FOLDER_FILES} files.`,
+        });
       }
       entries.push(...(await Promise.all(names.map((name) => this.entry(path.posix.join(file, name), from)))));
     }

@@ -223,6 +223,8 @@ export interface CheckoutSeed {
   volume: string;
   /** A single file is named `file` in the volume. */
   files: Mount;
+  /** The image that holds further files in `/files`, where they are too large for ConfigMaps. */
+  layer?: string;
   /** A folder of another volume that held this one's content before it was mounted by itself. */
   movedFrom?: { volume: string; subPath: string };
 }

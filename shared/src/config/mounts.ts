@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { InputError, type SourcePosition } from '../model/errors.ts';
-import type { Checkout, Entry } from './checkout.ts';
+import type { SourcePosition } from '../model/errors.ts';
+import { type Checkout, type Entry, TooLargeError } from './checkout.ts';
 import type { FileContent, Mount } from './engine.ts';
 
 /** A mount travels in ConfigMaps, which the cluster keeps in its own database. */
@@ -11,7 +11,7 @@ export async function readMount(checkout: Checkout, source: string, from?: Sourc
   const entry = await checkout.entry(source, from);
   const files = entry.isFolder ? await checkout.walk(source, from) : [entry];
   if (files.reduce((total, { size }) => total + size, 0) > MAX_MOUNT_BYTES) {
-    throw new InputError({
+    throw new TooLargeError({
       ...from,
       message: `${source} is larger than the 6 MB that a mount can hold. Build it into the image.`,
     });

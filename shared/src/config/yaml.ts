@@ -46,7 +46,9 @@ export function isMapping(value: unknown): value is Record<string, unknown> {
  * The documents of an untrusted YAML or JSON file, without the empty ones, in time that grows with its length. Files
  * that share a `budget` share the limit on size.
  */
-export function readYaml(text: string, file: string, dialect: YamlDialect, budget = { weight: 0 }): YamlDocument[] {
+export function readYaml(saved: string, file: string, dialect: YamlDialect, budget = { weight: 0 }): YamlDocument[] {
+  // YAML takes a lone carriage return for a line break, and the library does not.
+  const text = saved.replace(/\r(?!\n)/g, '\n');
   const lineCounter = new LineCounter();
   const place: Place = (offset) => {
     const { line, col } = lineCounter.linePos(offset);
@@ -61,7 +63,8 @@ export function readYaml(text: string, file: string, dialect: YamlDialect, budge
     const [error] = errors;
     if (error) {
       const position = place(error.pos[0]);
-      const hint = dialect.hintFor?.(text.split('\n')[position.line! - 1] ?? '');
+      const line = text.split('\n')[position.line! - 1] ?? '';
+      const hint = pasteHintFor(line) ?? dialect.hintFor?.(line);
       throw new InputError({ ...position, message: `${error.message.replace(/\.$/, '')}.${hint ? ` ${hint}` : ''}` });
     }
     if (++count > MAX_DOCUMENTS) {
@@ -74,6 +77,12 @@ export function readYaml(text: string, file: string, dialect: YamlDialect, budge
     if (document && document.value !== null) documents.push(document);
   }
   return documents;
+}
+
+/** What text that was copied from a web page brings with it. */
+function pasteHintFor(line: string): string | undefined {
+  if (line.startsWith('```')) return "Remove the lines with Markdown's ```.";
+  return line.includes('\u00a0') ? 'This line has a no-break space. Type an ordinary one in its place.' : undefined;
 }
 
 /** Depth is checked while the text is parsed: deep nesting costs the library quadratic time, and then its stack. */

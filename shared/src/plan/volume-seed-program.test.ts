@@ -15,7 +15,15 @@ function contentOf(folder: string) {
 function volume(action: string, present = {}) {
   const [to, record] = [folderWith(present), folderWith({})];
   const run = (from: string, more = {}) => {
-    const step = { action, from, to, record, group: process.getgid!(), imageName: 'shop', ...more };
+    const step = {
+      action,
+      from: action === 'checkout' ? [from] : from,
+      to,
+      record,
+      group: process.getgid!(),
+      imageName: 'shop',
+      ...more,
+    };
     execFileSync(process.execPath, ['-e', SEED_PROGRAM, JSON.stringify([step])]);
     return contentOf(to);
   };

@@ -3,7 +3,7 @@ export const PART_SUFFIX = '.slipway-part-';
 
 /** A step of the program. `record` is a folder of the same volume, where it notes which files it put in `to`. */
 export type SeedStep =
-  | { action: 'checkout'; from: string; to: string; record: string; group: number; movedFrom?: string }
+  | { action: 'checkout'; from: string[]; to: string; record: string; group: number; movedFrom?: string }
   | { action: 'image'; from: string; to: string; record: string; imageName: string }
   | { action: 'lendNode'; to: string }
   | { action: 'empty'; folder: string };
@@ -103,10 +103,10 @@ const actions = {
         if (!isFolder && hashOf(join(movedFrom, name)) === hashOf(join(to, name))) remove(movedFrom, name);
     }
     const [before, files, folders] = [readRecord(record)?.hashes ?? new Map(), new Map(), []];
-    for (const [name, isFolder] of statOf(from) ? walk(from) : []) {
+    for (const root of from) for (const [name, isFolder] of walk(root)) {
       const whole = name.split('${PART_SUFFIX}')[0];
       if (isFolder) folders.push(name);
-      else files.set(whole, [...(files.get(whole) ?? []), join(from, name)].sort());
+      else files.set(whole, [...(files.get(whole) ?? []), join(root, name)].sort());
     }
     const setAside = (name) => {
       fs.cpSync(join(to, name), join(record, 'replaced', randomUUID(), name), { recursive: true });

@@ -9,7 +9,14 @@ import { SEED_PROGRAM, type SeedStep } from './volume-seed-program.ts';
 /** Runs the engine's own image, whatever override or build gives that. */
 export const IMAGE_SEED_CONTAINER = 'slipway-image-files';
 
+const SEED_CONTAINER = 'slipway-files';
 const NODE_MOUNT = { name: 'slipway-node', mountPath: '/.slipway/node' };
+
+/** A step of the seeding program, and what must be mounted for it. */
+interface Task {
+  step: SeedStep;
+  mounts: V1VolumeMount[];
+}
 
 export interface Seeding extends Omit<Mounting, 'mounts'> {
   /** To run before any other. */
@@ -51,7 +58,10 @@ function withCopyOf(path: string, engine: Engine): Engine {
 /** A cluster without storage can still serve the repository's files. They are read-only there, so no write is lost. */
 function withoutClaimsForFiles(engine: Engine): Engine {
   const names = (engine.pod?.seeds ?? [])
-    .filter((seed) => 'files' in seed && Object.keys(filesOf(seed.files)).some((file) => !/(^|\/)\./.test(file)))
+    .filter(
+      (seed) =>
+        'files' in seed && (seed.layer ?? Object.keys(filesOf(seed.files)).some((file) => !/(^|\/)\./.test(file))),
+    )
     .map(({ volume }) => volume)
     .filter((volume) => engine.volumes[volume]!.type === 'persistent');
   if (!names.length) return engine;
@@ -70,66 +80,71 @@ export function planSeeds(engine: Engine, context: PlanContext): Seeding {
   const seeds = engine.pod?.seeds ?? [];
   if (!seeds.length) return { objects: [], volumes: [], containers: [] };
   const fromCheckout = seeds.filter((seed) => 'files' in seed).map((seed) => planCheckoutSeed(seed, engine, context));
-  const fromImage = seeds.filter((seed) => 'imagePath' in seed);
-  const steps: SeedStep[] = fromCheckout.map(({ step }) => step);
-  if (fromImage.length) steps.push({ action: 'lendNode', to: NODE_MOUNT.mountPath });
-
-  const first: V1Container = {
-    name: 'slipway-files',
+  const fromImage = seeds.filter((seed) => 'imagePath' in seed).map(imageSeedTask);
+  const inOtherImages: { name: string; image: string; tasks: Task[] }[] = [
+    ...fromCheckout.flatMap(({ layer, ...task }, index) =>
+      layer ? [{ name: `${SEED_CONTAINER}-${index}`, image: layer, tasks: [task] }] : [],
+    ),
+    ...(fromImage.length ? [{ name: IMAGE_SEED_CONTAINER, image: engine.image, tasks: fromImage }] : []),
+  ];
+  const tasks: Task[] = fromCheckout.filter(({ layer }) => !layer);
+  const volumes = fromCheckout.flatMap((each) => each.volumes);
+  if (inOtherImages.length) {
+    tasks.push({ step: { action: 'lendNode', to: NODE_MOUNT.mountPath }, mounts: [NODE_MOUNT] });
+    volumes.push({ name: NODE_MOUNT.name, emptyDir: {} });
+    inOtherImages.at(-1)!.tasks.push({ step: { action: 'empty', folder: NODE_MOUNT.mountPath }, mounts: [] });
+  }
+  const first = {
+    name: SEED_CONTAINER,
     image: context.settings.images.node,
-    command: ['node', ...argumentsFor(steps)],
-    volumeMounts: [...fromCheckout.flatMap(({ mounts }) => mounts), ...(fromImage.length ? [NODE_MOUNT] : [])],
+    command: ['node', ...argumentsFor(tasks)],
+    volumeMounts: tasks.flatMap(({ mounts }) => mounts),
   };
   return {
     objects: fromCheckout.flatMap(({ objects }) => objects),
-    volumes: [
-      ...fromCheckout.flatMap(({ volumes }) => volumes),
-      ...(fromImage.length ? [{ name: NODE_MOUNT.name, emptyDir: {} }] : []),
-    ],
-    containers: fromImage.length ? [first, imageSeedContainer(fromImage, engine)] : [first],
+    volumes,
+    containers: [first, ...inOtherImages.map(withLentNode)],
   };
 }
 
 function planCheckoutSeed(
-  { volume, files, movedFrom }: CheckoutSeed,
+  { volume, files, layer, movedFrom }: CheckoutSeed,
   engine: Engine,
   context: PlanContext,
-): Mounting & { step: SeedStep } {
+): Mounting & Task & { layer?: string } {
   const { to, record, mounts } = destinationOf(volume);
-  const [from, outer] = [`/.slipway/${volume}/from`, `/.slipway/${volume}/outer`];
+  const [projected, outer] = [`/.slipway/${volume}/from`, `/.slipway/${volume}/outer`];
   // The volume owns the objects, so that the engines which share it share them too.
   const source = planFileVolume(volume, volume, files, context);
   const hasFiles = source.objects.length > 0;
-  if (hasFiles) mounts.push({ name: source.volume.name, mountPath: from, subPath: FILES_FOLDER, readOnly: true });
+  if (hasFiles) mounts.push({ name: source.volume.name, mountPath: projected, subPath: FILES_FOLDER, readOnly: true });
   if (movedFrom) mounts.push({ name: movedFrom.volume, mountPath: outer, subPath: 'data' });
+  const from = [...(hasFiles ? [projected] : []), ...(layer ? ['/files'] : [])];
   const group = volumeGroupOf(engine);
   return {
     objects: source.objects,
     volumes: hasFiles ? [source.volume] : [],
     mounts,
+    layer,
     step: { action: 'checkout', from, to, record, group, movedFrom: movedFrom && `${outer}/${movedFrom.subPath}` },
   };
 }
 
-function imageSeedContainer(seeds: ImageSeed[], { image }: Engine): V1Container {
+function imageSeedTask({ volume, imagePath, imageName }: ImageSeed): Task {
+  const { to, record, mounts } = destinationOf(volume);
+  return { step: { action: 'image', from: imagePath, to, record, imageName }, mounts };
+}
+
+/** A container whose image need hold no program at all. */
+function withLentNode({ name, image, tasks }: { name: string; image: string; tasks: Task[] }): V1Container {
   const node = NODE_MOUNT.mountPath;
-  const steps = seeds.map(({ volume, imagePath, imageName }): SeedStep => {
-    const { to, record } = destinationOf(volume);
-    return { action: 'image', from: imagePath, to, record, imageName };
-  });
   return {
-    name: IMAGE_SEED_CONTAINER,
+    name,
     image,
-    command: [
-      `${node}/loader`,
-      '--library-path',
-      node,
-      `${node}/node`,
-      ...argumentsFor([...steps, { action: 'empty', folder: node }]),
-    ],
+    command: [`${node}/loader`, '--library-path', node, `${node}/node`, ...argumentsFor(tasks)],
     // The image's own values of these are meant for its own programs.
-    env: ['NODE_OPTIONS', 'LD_PRELOAD', 'OPENSSL_CONF'].map((name) => ({ name, value: '' })),
-    volumeMounts: [NODE_MOUNT, ...seeds.flatMap(({ volume }) => destinationOf(volume).mounts)],
+    env: ['NODE_OPTIONS', 'LD_PRELOAD', 'OPENSSL_CONF'].map((variable) => ({ name: variable, value: '' })),
+    volumeMounts: [NODE_MOUNT, ...tasks.flatMap(({ mounts }) => mounts)],
   };
 }
 
@@ -142,7 +157,8 @@ function destinationOf(volume: string): { to: string; record: string; mounts: V1
   return { to, record, mounts };
 }
 
-function argumentsFor(steps: SeedStep[]): string[] {
+function argumentsFor(tasks: Task[]): string[] {
+  const steps = tasks.map(({ step }) => step);
   // The kubelet expands $(NAME) and $$ in a command.
   return ['-e', SEED_PROGRAM, JSON.stringify(steps).replace(/\$(?=[$(])/g, '$$$$')];
 }

@@ -97,7 +97,10 @@ function holdsCheckout(volume: string, { engines }: Spec): boolean {
   return Object.values(engines)
     .flatMap(({ pod }) => pod?.seeds ?? [])
     .filter((seed) => seed.volume === volume)
-    .some((seed) => 'files' in seed && Object.keys(filesOf(seed.files)).some((file) => !PLACEHOLDER.test(file)));
+    .some(
+      (seed) =>
+        'files' in seed && (seed.layer ?? Object.keys(filesOf(seed.files)).some((file) => !PLACEHOLDER.test(file))),
+    );
 }
 
 /**

@@ -51,7 +51,8 @@ export class BuildContext {
     let text = '';
     for (const file of candidates.toReversed())
       if (await checkout.locate(file, build.origin)) text = await checkout.text(file, build.origin);
-    const written = text.split(/\r?\n/).filter((line) => line.trim() && !line.startsWith('#'));
+    const lines = (name === undefined && build.ignorePatterns) || text.split(/\r?\n/);
+    const written = lines.filter((line) => line.trim() && !line.startsWith('#'));
     // Git's folder differs in every checkout, so no image would ever be reused. Its config can hold the workflow's token.
     const asksForGit = NAMES_GIT.test(dockerfile) || written.some((line) => /^\s*!\/?\.git(\/|\s*$)/.test(line));
     const patterns = [...written, ...(asksForGit ? ['.git/config', '.git/modules/**/config'] : ['.git'])];

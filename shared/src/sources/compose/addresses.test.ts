@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { planCompose, refusalOf } from '../../../../test/sources/compose.ts';
+import { reference } from '../../config/references.ts';
 
 const web = { image: 'acme/web', ports: ['3000:3000'] };
 const api = { image: 'acme/api', ports: ['127.0.0.1:4000:8080', '9229:9229'] };
@@ -48,7 +49,11 @@ describe('endpoints', () => {
   test("go to Vite's port only where Vite is started", async () => {
     const php = { image: 'php:8-fpm', ports: ['5173:5173'] };
     const assets = { image: 'node:24', command: 'npx vite', ports: ['5174:5173'] };
-    const { endpoints, spec, envOf } = await planCompose({ php, assets, web: { ...web, ports: ['80:80', '5175:5173'] } });
+    const { endpoints, spec, envOf } = await planCompose({
+      php,
+      assets,
+      web: { ...web, ports: ['80:80', '5175:5173'] },
+    });
     expect(Object.keys(endpoints)).toEqual(['assets', 'web']);
     expect(spec.engines.php!.ready).toBe(false);
     expect(envOf('assets')).toEqual({ __VITE_ADDITIONAL_SERVER_ALLOWED_HOSTS: endpoints.assets!.host });
@@ -71,7 +76,7 @@ describe('an address of the developer', () => {
     ['CORS_ORIGINS', 'http://localhost:*', 'http://localhost:*,http://WEB,http://API'],
     ['CALLBACK', 'http://user:pw@localhost:4000/cb?to=1', 'http://user:pw@API/cb?to=1'],
     ['SITE_HOST', 'localhost:3000', 'WEB'],
-['TRUSTED', 'http://shop.localhost:3000', 'http://WEB'],
+    ['TRUSTED', 'http://shop.localhost:3000', 'http://WEB'],
     ['ALLOWED_HOSTS', '.localhost,[::1]', '.localhost,[::1],API'],
     ['COOKIE_DOMAIN', 'localhost', 'API'],
     ['DOMAIN', 'shop.example.com', 'WEB'],
@@ -136,6 +141,17 @@ describe('an address of the developer', () => {
       { 'slipway.yaml': config },
     );
     expect(envOf('web').API).toBe(endpoints.api!.url);
+  });
+
+  test("is rewritten in a build's arguments, and in its Dockerfile's defaults", async () => {
+    const build = { context: '.', args: { API: '${API_URL:-http://localhost:4000}' } };
+    const Dockerfile = 'FROM node\nARG API\nARG LIVE=ws://localhost:4000\nARG MODE=fast';
+    const { spec, notes } = await planCompose({ web: { build, ports: ['3000:3000'] }, api }, { Dockerfile });
+    expect(spec.engines.web!.build!.args).toEqual({
+      API: `${reference('expose.api.scheme')}://${reference('expose.api.authority')}`,
+      LIVE: `${reference('expose.api.webSocketScheme')}://${reference('expose.api.authority')}`,
+    });
+    expect(notes).toContain('web: the build argument API has the address of the endpoint api, for localhost:4000');
   });
 
   test('is reported where it has no endpoint', async () => {

@@ -210,7 +210,10 @@ function rewriteValue(
       if (isLocal && target && !isOwnPort) {
         const [service, inner] = target.split(':');
         const advice = isWeb ? ` If a browser is to open it, give ${service} "x-slipway: { expose: ${inner} }".` : '';
-        unreachable.set(key, `${key} still names localhost:${port}, which has no endpoint. Inside the preview, that is ${target}.${advice}`);
+        unreachable.set(
+          key,
+          `${key} still names localhost:${port}, which has no endpoint. Inside the preview, that is ${target}.${advice}`,
+        );
       }
       return whole;
     }

@@ -1,16 +1,14 @@
 import path from 'node:path';
-import type { Mount } from '../../config/engine.ts';
-import { contains, readMount } from '../../config/mounts.ts';
+import { contains } from '../../config/mounts.ts';
 import { findExample } from './examples.ts';
 import { isOutside } from './file.ts';
 import { checkHostMount } from './host-mounts.ts';
 import type { Report } from './report.ts';
 import type { VolumeMount } from './short-syntax.ts';
-import { isAssetFolder, isBuiltInto, isInImage, isSourceFolder, packageFolders } from './source-mounts.ts';
+import { isAssetFolder, isBuiltInto, isInImage, isSourceFolder } from './source-mounts.ts';
 import type { Translation } from './translation.ts';
-import { addVolume, isDatabaseFolder, showImageFolder, type Storage } from './volumes.ts';
+import { isDatabaseFolder } from './volumes.ts';
 
-const PLACEHOLDER = /(^|\/)\.(git)?(keep|ignore)$/;
 const LOOKS_LIKE_FILE = /\w\.(?!d$)\w+$|\/\.env$/;
 /** A mounted file that an application may keep its state in. Any other is configuration or code. */
 const DATA_FILE = /^(?!.*(config|settings|package|composer))[^/]*\.(db|sqlite3?|rdb|dat|json|jsonl|csv|log|txt)$/i;
@@ -108,7 +106,7 @@ function holdsData(bind: BindMount, all: BindMount[], outer: BindMount[]): boole
 }
 
 /** Configuration and databases lie in the same repository as mounted source code, but that code doesn't touch them. */
-function isPrivate({ mount: { target }, translation, isFolder, source }: BindMount): boolean {
+export function isPrivate({ mount: { target }, translation, isFolder, source }: BindMount): boolean {
   if (!isFolder) return !isDataFile(source);
   return contains('/etc', target) || STARTUP_SCRIPTS.test(target) || isDatabaseFolder(translation, target);
 }
@@ -119,102 +117,4 @@ function isDataFile(source: string): boolean {
 
 function depthOf(source: string): number {
   return source === '.' ? 0 : source.split('/').length;
-}
-
-/** `others` are all of the service's mounts. */
-export async function addBindMount(
-  storage: Storage,
-  bind: BindMount,
-  binds: BindMounts,
-  others: VolumeMount[],
-): Promise<void> {
-  const { translation, mount, source } = bind;
-  const { target, read_only: readOnly } = mount;
-  const holder = binds.writable.findLast((other) => isSharedWith(other, bind));
-  const mayBeCreated = bind.isFolder && mount.bind?.create_host_path && !readOnly;
-  if (!bind.exists && !mayBeCreated && !(holder && (bind.isFolder || holder.source !== source))) {
-    return translation.refuse(
-      'volumes',
-      `mounts ${source}, which is not in the repository. Commit it, or remove the mount`,
-    );
-  }
-
-  if (holder) await addRepositoryVolume(storage, holder, binds, { source, target, readOnly });
-  else if (bind.isRedundant)
-    translation.note(`the mount of ${source} is left out: the image holds those files at ${target}.`);
-  else await addCopy(storage, bind);
-
-  const isTaken = (at: string): boolean =>
-    others.some((other) => other !== mount && contains(target, other.target) && contains(other.target, at));
-  for (const inner of binds.writable.filter((other) => isSharedInside(bind, other))) {
-    const at = path.posix.join(target, path.posix.relative(source, inner.source));
-    if (!isTaken(at)) await addRepositoryVolume(storage, inner, binds, { source: inner.source, target: at, readOnly });
-  }
-  if (holder ?? !bind.isRedundant) {
-    for (const folder of await packageFolders(translation, source, target))
-      if (!isTaken(folder)) showImageFolder(storage, folder, translation);
-  }
-}
-
-/** Whether `bind` shows what is written to the volume for `holder`, which is the same path or one above it. */
-function isSharedWith(holder: BindMount, bind: BindMount): boolean {
-  if (holder.source === bind.source) return true;
-  if (!contains(holder.source, bind.source)) return false;
-  return !holder.isSourceCode || !(bind.isRedundant || isPrivate(bind));
-}
-
-/** Whether the volume for `inner` appears in `outer`, as the folder would on the developer's machine. */
-function isSharedInside(outer: BindMount, inner: BindMount): boolean {
-  if (!inner.isFolder || outer.source === inner.source || !contains(outer.source, inner.source)) return false;
-  return !outer.isSourceCode || !(isPrivate(inner) || (outer.isRedundant && inner.isSourceCode));
-}
-
-/** A folder's volume is named for its path alone, so that no other mount and no committed file can change it. */
-async function addRepositoryVolume(
-  storage: Storage,
-  holder: BindMount,
-  { writable }: BindMounts,
-  { source, target, readOnly }: { source: string; target: string; readOnly?: boolean },
-): Promise<void> {
-  const subPath = holder.isFolder ? path.posix.relative(holder.source, source) || undefined : 'file';
-  const volume = addVolume(storage, `./${holder.source}`, { type: 'persistent' }, { path: target, subPath, readOnly });
-  if (storage.seeds.some((seed) => seed.volume === volume)) return;
-
-  let files = await contentOf(holder);
-  if ('folder' in files) {
-    const isDatabase = isDatabaseFolder(holder.translation, holder.mount.target);
-    const inner = writable.filter((other) => isSharedInside(holder, other));
-    // A database refuses a data folder that isn't empty.
-    const own = Object.entries(files.folder).filter(
-      ([file]) =>
-        !(isDatabase && (PLACEHOLDER.test(file) || /^readme/i.test(file))) &&
-        !inner.some((other) => contains(other.source, `${holder.source}/${file}`)),
-    );
-    files = { folder: Object.fromEntries(own) };
-  }
-  const outer = writable.findLast((other) => isSharedInside(other, holder));
-  const movedFrom = outer && {
-    volume: addVolume(storage, `./${outer.source}`, { type: 'persistent' }),
-    subPath: path.posix.relative(outer.source, holder.source),
-  };
-  const isEmpty = 'folder' in files && !Object.keys(files.folder).length;
-  if (isEmpty && !outer && isDatabaseFolder(holder.translation, holder.mount.target)) return;
-  storage.seeds.push({ volume, files, movedFrom });
-}
-
-/** Files that hold no data. A service that may write to them gets a copy that lasts as long as its pod. */
-async function addCopy(storage: Storage, bind: BindMount): Promise<void> {
-  const { target, read_only: readOnly } = bind.mount;
-  const files = await contentOf(bind);
-  if (readOnly && !('folder' in files && !Object.keys(files.folder).length)) {
-    storage.files[target] = files;
-    return;
-  }
-  const subPath = bind.isFolder ? 'data' : 'data/file';
-  const volume = addVolume(storage, `copy:${target}`, { type: 'temporary' }, { path: target, subPath, readOnly });
-  storage.seeds.push({ volume, files });
-}
-
-async function contentOf({ translation: { checkout, service }, source, example, exists }: BindMount): Promise<Mount> {
-  return exists ? readMount(checkout, example ?? source, service.origins.volumes) : { folder: {} };
 }

@@ -57,6 +57,7 @@ export async function addCompose(
     ...spec,
     engines,
     expose,
+    builds: Object.assign({}, spec.builds, ...[...storage.values()].map(({ builds }) => builds)),
     closedPorts: [...(spec.closedPorts ?? []), ...closedPorts],
     images: overridesByEngine(spec.images, images, opened.project),
     usedVariables: [...(spec.usedVariables ?? []), ...opened.reader.asked],

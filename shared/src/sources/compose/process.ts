@@ -62,7 +62,10 @@ export function containerOf(translation: Translation): Record<string, unknown> {
   const isConfined = options?.some((option) => /^no-new-privileges([:=]true)?$/.test(option));
   const securityContext = {
     ...((add ?? drop) && {
-      capabilities: { add: add && addedCapabilities(translation.service).filter(isAllowedCapability), drop: drop?.map(capabilityName) },
+      capabilities: {
+        add: add && addedCapabilities(translation.service).filter(isAllowedCapability),
+        drop: drop?.map(capabilityName),
+      },
     }),
     ...(isReadOnly && { readOnlyRootFilesystem: true }),
     ...(isConfined && { allowPrivilegeEscalation: false }),

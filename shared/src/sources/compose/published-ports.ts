@@ -44,7 +44,8 @@ export function isIdlePort(translation: Translation, port: number): boolean {
   const { name, image, service, facts } = translation;
   if (!ASSET_PORT.test(String(port))) return isDebugPort(translation, port);
   const line = commandLineOf(service) || [...(facts?.entrypoint ?? []), ...(facts?.cmd ?? [])].join(' ');
-  const servesElse = service.ports?.some(({ target }) => target !== port) || /php|fpm|laravel/.test(`${name} ${image} ${line}`);
+  const servesElse =
+    service.ports?.some(({ target }) => target !== port) || /php|fpm|laravel/.test(`${name} ${image} ${line}`);
   return Boolean(servesElse) && !/\b(vite|npm|npx|yarn|pnpm|bun)\b/.test(line);
 }
 

@@ -111,3 +111,13 @@ test("a place for data on the host becomes a volume, where a variable chooses it
   expect(claims).toHaveLength(2);
   expect(notes).toContain('/opt/shop/files of the host is a new, empty volume');
 });
+
+test('a mounted .env is kept in a Secret', async () => {
+  const { objects } = await planCompose({ app: service('.:/app') }, { '.env': 'TOKEN=of-the-developer' });
+  expect(JSON.stringify(objects.filter(({ kind }) => kind !== 'Secret'))).not.toContain('of-the-developer');
+});
+
+test('a file of more than a ConfigMap holds is carried in parts', async () => {
+  const { objects } = await planCompose({ app: service('./public:/www:ro') }, { 'public/film': 'x'.repeat(1_300_000) });
+  expect(objects.filter(({ kind }) => kind === 'ConfigMap').map(({ data }) => data.f0.length)).toEqual([1e6, 3e5]);
+});

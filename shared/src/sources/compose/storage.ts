@@ -1,5 +1,6 @@
 import { contains } from '../../config/mounts.ts';
-import { addBindMount, type BindMount, readBindMounts } from './bind-mounts.ts';
+import { addBindMount } from './bind-volumes.ts';
+import { type BindMount, readBindMounts } from './bind-mounts.ts';
 import { addConfigsAndSecrets } from './configs.ts';
 import { isOutside } from './file.ts';
 import { isDataLocation } from './host-mounts.ts';
@@ -15,7 +16,7 @@ export async function storageOf(services: Translation[], report: Report): Promis
   const binds = await readBindMounts(mounts, report);
   const storages = new Map<Translation, Storage>();
   for (const [translation, own] of mounts) {
-    const storage: Storage = { files: {}, volumes: {}, mounts: [], seeds: [] };
+    const storage: Storage = { files: {}, volumes: {}, mounts: [], seeds: [], builds: {} };
     const ownBinds = binds.all.filter((bind) => bind.translation === translation && !bind.isImplied);
     for (const bind of ownBinds) await report.attempt(addBindMount(storage, bind, binds, own));
     for (const mount of own) {

@@ -31,7 +31,8 @@ export async function userOf(translation: Translation): Promise<Pick<Engine, 'us
   if (recipe) {
     const stage = build!.target ? `FROM ${build!.target} AS ${USER_STAGE}\n` : '';
     const inlineDockerfile = `${recipe.text}\n${stage}USER ${user}\n`;
-    return { build: { ...build!, inlineDockerfile, target: build!.target && USER_STAGE } };
+    const ignorePatterns = recipe.contexts.get(undefined)?.patterns;
+    return { build: { ...build!, inlineDockerfile, ignorePatterns, target: build!.target && USER_STAGE } };
   }
   const ids = pulledImage ? await inspector.resolveUser(pulledImage, user) : undefined;
   return { user: ids ? `${ids.uid}:${ids.gid}` : guessIds(user, translation), build };

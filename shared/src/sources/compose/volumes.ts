@@ -1,4 +1,5 @@
 import { digest, slugOf } from '../../kube/names.ts';
+import type { Build } from '../../config/build.ts';
 import type { Engine, VolumeSeed } from '../../config/engine.ts';
 import { contains } from '../../config/mounts.ts';
 import { suggest } from '../../config/problems.ts';
@@ -14,6 +15,8 @@ type PodMount = NonNullable<NonNullable<Engine['pod']>['mounts']>[number];
 export interface Storage extends Pick<Engine, 'files' | 'volumes'> {
   mounts: PodMount[];
   seeds: VolumeSeed[];
+  /** By name, the images that carry mounted files. */
+  builds: Record<string, Build>;
 }
 
 /** Mounts of one `identity` are one volume, in whichever service. Returns the volume's name. */
