@@ -27,6 +27,8 @@ inputs:
     description: Values for the config's `secrets`, in the form of `vars`. They are masked everywhere.
   images:
     description: Images to run in place of those that the files give, by engine or image name, in the form of `vars`.
+  registry:
+    description: The prefix under which built images go. Without it, the installation's, or else `ghcr.io/OWNER/REPO`.
   name:
     description: Tells several previews of one pull request apart, or names a preview that has no pull request.
   pr:
@@ -41,7 +43,7 @@ inputs:
   ttl:
     description: How long the preview lives after its last deploy, such as `3d`. It overrides the config's.
   timeout:
-    description: How long to wait for the rollout, or with `wait` for the teardown.
+    description: How long to wait for the rollout, or with `wait` for the teardown. Builds don't count.
     default: 5m
   keep-on-failure:
     description: Leave a failed rollout as it is, for debugging.
@@ -61,7 +63,7 @@ inputs:
     description: The GitHub environment that all previews' deployments share. Empty for no deployments.
     default: preview
   github-token:
-    description: For the comment, the deployments and the pull request's state. Empty for no call to GitHub.
+    description: For the comment, the deployments, the pull request's state and pushes to ghcr.io. Empty for no call to GitHub.
     default: ${{ github.token }}
 
 outputs:
@@ -77,6 +79,8 @@ outputs:
     description: '`ready`, `failed`, `rolled-back`, `superseded`, `removed` or `skipped`.'
   platforms:
     description: After `up` or `platforms`, the nodes' platforms, such as `linux/amd64,linux/arm64`.
+  builds:
+    description: After `up`, a JSON object with the `image` of each build, and `how` it was made (`reused`, `patched` or `built`).
   swept:
     description: After `gc`, a JSON array with the `name`, `action` and `reason` of each environment that it changed.
 

@@ -49,6 +49,24 @@ export interface Config {
       }>;
     };
 
+    /** For repositories whose images are built from source. */
+    builds?: {
+      /** The prefix under which images go. Default: the installation's, or else `ghcr.io/OWNER/REPO`. */
+      registry?: string;
+      /**
+       * Where Dockerfiles run: the name of a buildx builder, or a Docker daemon's address such as `ssh://builder`.
+       * Default: nowhere, so that images are only reused and patched.
+       */
+      builder?: string;
+      /** Accounts to push with. Default: the backend's own Docker credentials. */
+      logins?: Array<{
+        host: string;
+        username: string;
+        /** @visibility secret */
+        password: string;
+      }>;
+    };
+
     sweep?: {
       /** Default: true. */
       enabled?: boolean;

@@ -17,6 +17,9 @@ export interface WorkflowEvent {
   labels?: string[];
   /** GitHub withholds secrets and write access from these two, except under `pull_request_target`. */
   origin?: 'fork' | 'dependabot';
+  /** It is a `workflow_run` after a run for a fork. */
+  followsFork?: boolean;
+  isPublic?: boolean;
 }
 
 interface Payload {
@@ -32,7 +35,8 @@ interface Payload {
     /** `repo` is null once the fork is deleted. */
     head?: { sha: string; ref: string; repo?: { full_name: string } | null };
   };
-  repository?: { pushed_at?: number | string };
+  workflow_run?: { head_repository?: { full_name: string } | null };
+  repository?: { pushed_at?: number | string; private?: boolean };
 }
 
 export async function readEvent(inputs: Pick<Inputs, 'pr' | 'sha'>): Promise<WorkflowEvent> {
@@ -44,11 +48,13 @@ export async function readEvent(inputs: Pick<Inputs, 'pr' | 'sha'>): Promise<Wor
   const origin = env.GITHUB_ACTOR === 'dependabot[bot]' ? 'dependabot' : undefined;
   // GitHub's times are whole seconds. Within one, the later event has the higher run number.
   const tieBreak = Number(env.GITHUB_RUN_NUMBER ?? 0) % 1000;
+  const isPublic = payload.repository?.private === false;
   if (pull && (inputs.pr ?? pull.number) === pull.number) {
     const source = pull.head?.repo;
     return {
       name,
       repo,
+      isPublic,
       pr: pull.number,
       commit: { sha: inputs.sha ?? pull.head?.sha, branch: pull.head?.ref, title: pull.title, url: pull.html_url },
       owner: pull.user?.login,
@@ -59,6 +65,7 @@ export async function readEvent(inputs: Pick<Inputs, 'pr' | 'sha'>): Promise<Wor
     };
   }
   const { pr, sha = pr ? undefined : env.GITHUB_SHA } = inputs;
+  const earlier = payload.workflow_run;
   const pushedAt = payload.repository?.pushed_at;
   return {
     name,
@@ -71,6 +78,8 @@ export async function readEvent(inputs: Pick<Inputs, 'pr' | 'sha'>): Promise<Wor
     // Only a push gives this as a number. Elsewhere it is the repository's last push, not the event's time.
     at: typeof pushedAt === 'number' ? pushedAt * 1000 + tieBreak : Date.now(),
     isClosed: false,
+    isPublic,
+    followsFork: earlier && earlier.head_repository?.full_name.toLowerCase() !== repo.toLowerCase(),
     origin,
   };
 }

@@ -17,6 +17,7 @@ export interface Inputs {
   vars: Record<string, string>;
   secrets: Record<string, string>;
   images: Record<string, string>;
+  registry?: string;
   name?: string;
   pr?: number;
   sha?: string;
@@ -47,6 +48,7 @@ export function readInputs(): Inputs {
     vars: parsePairs(getInput('vars'), 'vars'),
     secrets: parsePairs(getInput('secrets'), 'secrets'),
     images: parsePairs(getInput('images'), 'images'),
+    registry: text('registry'),
     name: text('name'),
     pr: pr ? Number(pr) : undefined,
     sha: matching('sha', /^[0-9a-f]{7,64}$/, "a commit's hash"),

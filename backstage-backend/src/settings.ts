@@ -63,6 +63,13 @@ const schema = z.strictObject({
       ),
     }),
   ),
+  builds: section(
+    z.strictObject({
+      registry: z.string().optional(),
+      builder: z.string().optional(),
+      logins: section(z.array(z.strictObject({ host: z.string(), username: z.string(), password: z.string() })), []),
+    }),
+  ),
   sweep: section(
     z.strictObject({
       enabled: section(z.union([z.boolean(), z.stringbool()]), true),

@@ -8,7 +8,7 @@ import { until } from './waiting.ts';
 
 /** The accounts of the registry that asks for a password. The second's password is a test workflow's token. */
 const HTPASSWD = `puller:$2b$04$FoXHEUOlqeIGGO5eQkZCaO.0b01exikckgnhlyPQiyMxoBN2mIJp2
-x-access-token:$2b$04$ZNOrG/j0eO0Dx1Hu2f87des9qEUuvdLFxaTvkENE2ghsZ3ItdUvKu
+maintainer:$2b$04$ZNOrG/j0eO0Dx1Hu2f87des9qEUuvdLFxaTvkENE2ghsZ3ItdUvKu
 `;
 
 const at = (name: string): string => `${inNode.state}/${name}`;

@@ -64,7 +64,9 @@ export const registries = {
 };
 
 /** Sends Slipway's questions about any image to the cluster, so that none leaves the machine. */
-export const mirrorEnv = { SLIPWAY_REGISTRY_MIRRORS: `*=http://${registries.images}` };
+export const mirrorEnv = {
+  SLIPWAY_REGISTRY_MIRRORS: `ghcr.io=http://${registries.private},*=http://${registries.images}`,
+};
 
 /** What Slipway needs to build on this cluster. */
 export const builderEnv = { DOCKER_HOST: `unix://${paths.dockerSocket}`, SLIPWAY_REGISTRY: registries.open };

@@ -11,11 +11,11 @@ import { RegistryClient } from '../../shared/src/images/registry/client.ts';
 import { BuildError } from '../../shared/src/model/errors.ts';
 import { applyEdit, dockerfile, edit, STARTING_FILES } from '../fixtures/images/random-build.ts';
 import { builderEnv, registries, toolsPath } from '../harness/cluster.ts';
-import { repository, uniqueRepo } from '../harness/slipway.ts';
+import { repository, uniqueRepo, writeFiles } from '../harness/slipway.ts';
 import { expectWithNote, stubEnv } from '../jest/extensions.ts';
 
 // `npm run check:patches` takes many more.
-const { SLIPWAY_PATCH_RUNS = '5', SLIPWAY_PATCH_SEED = '14', SLIPWAY_PATCH_FLAGS = '' } = process.env;
+const { SLIPWAY_PATCH_RUNS = '4', SLIPWAY_PATCH_SEED = '14', SLIPWAY_PATCH_FLAGS = '' } = process.env;
 const DOCKER_HOST = process.env.SLIPWAY_PATCH_DOCKER_HOST ?? builderEnv.DOCKER_HOST;
 const BASE = `${registries.open}/busybox:1`;
 const docker = (...args: string[]) => execa('docker', args, { env: { DOCKER_HOST, PATH: toolsPath } });
@@ -69,9 +69,11 @@ test(
     const flags = SLIPWAY_PATCH_FLAGS ? [`${SLIPWAY_PATCH_FLAGS} `] : [];
     const property = fc.asyncProperty(dockerfile(BASE, flags), commits, async (text, edits) => {
       const sources = Object.entries(STARTING_FILES).map(([name, content]) => [`src/${name}`, content]);
-      const [directory, repo] = [repository({ Dockerfile: text, ...Object.fromEntries(sources) }), uniqueRepo()];
-      if (!(await make(directory, repo, true))) return;
+      const checkOut = () => repository({ Dockerfile: text, ...Object.fromEntries(sources) });
+      const repo = uniqueRepo();
+      if (!(await make(checkOut(), repo, true))) return;
       for (const commit of edits) {
+        const directory = writeFiles(checkOut(), { 'src/x': 'edited', 'src/a/b/y': 'edited' });
         for (const one of commit) applyEdit(`${directory}/src`, one);
         const made = await make(directory, repo, false);
         counts[made?.how ?? 'declined']++;
@@ -88,7 +90,7 @@ test(
       endOnFailure: true,
     });
     if (process.env.SLIPWAY_PATCH_RUNS) console.log(counts);
-    expectWithNote(counts.patched, JSON.stringify(counts)).toBeGreaterThanOrEqual(Number(SLIPWAY_PATCH_RUNS) / 2);
+    expectWithNote(counts.patched, JSON.stringify(counts)).toBeGreaterThanOrEqual(Number(SLIPWAY_PATCH_RUNS));
   },
   240_000 + 30_000 * Number(SLIPWAY_PATCH_RUNS),
 );

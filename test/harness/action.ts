@@ -130,6 +130,8 @@ export interface WorkflowRun {
   secrets?: Record<string, string>;
   /** The folder of each action, by `OWNER/NAME@REF`. */
   actions: Record<string, string>;
+  /** Of the runner. */
+  env?: Record<string, string>;
 }
 
 /** Runs the workspace's workflows under act, on this machine and with no network. */
@@ -139,6 +141,7 @@ export async function runWorkflow({
   github,
   secrets,
   actions,
+  env: runnerEnv = {},
 }: WorkflowRun): Promise<Pick<StepResult, 'exitCode' | 'log'>> {
   const home = await mkdtemp(join(tmpdir(), 'slipway-act-'));
   try {
@@ -146,6 +149,7 @@ export async function runWorkflow({
     const values = { GITHUB_TOKEN: tokens.workflow, ...secrets };
     const args = [
       ...[event.name, '-e', join(home, 'event.json'), '-P', 'ubuntu-latest=-self-hosted', '--action-offline-mode'],
+      ...['--actor', 'maintainer'],
       ...['--no-cache-server', '--cache-server-addr', '127.0.0.1', '--artifact-server-addr', '127.0.0.1'],
       ...[
         '--container-daemon-socket',
@@ -156,6 +160,7 @@ export async function runWorkflow({
         `GITHUB_REPOSITORY=${event.repo}`,
       ],
       ...Object.entries(actions).flatMap(([name, folder]) => ['--local-repository', `${name}=${folder}`]),
+      ...Object.entries(runnerEnv).flatMap(([name, value]) => ['--env', `${name}=${value}`]),
       ...Object.keys(values).flatMap((name) => ['-s', name]),
     ];
     // act also looks for a Docker engine by itself, unless it is told where one is.

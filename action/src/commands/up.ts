@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { saveState, setOutput } from '@actions/core';
 import { type Environment, find, messageOf, RolloutError, under, up, type UpResult } from '@slipway/core';
+import { buildPolicyOf } from '../building.ts';
 import { type Preview, previewOf } from '../preview.ts';
 import { runProgram } from '../programs.ts';
 import { setOutputs, summarise } from '../results.ts';
@@ -30,15 +31,16 @@ function deploy(
   { inputs, event, cluster, log, signal }: Step,
   { identity, runId, reporter }: Preview,
 ): Promise<UpResult> {
-  const { config, vars, secrets, images, ttl, timeout, keepOnFailure, label } = inputs;
+  const { config, vars, secrets, images, registry, ttl, timeout, keepOnFailure, label } = inputs;
   const { commit } = event;
   return up(cluster, {
-    ...{ identity, commit, config, vars, secrets, images, ttl, timeout, keepOnFailure, runId, signal },
+    ...{ identity, commit, config, vars, secrets, images, registry, ttl, timeout, keepOnFailure, runId, signal },
     directory: path.resolve(process.env.GITHUB_WORKSPACE ?? '.', inputs.directory),
     owner: event.owner,
     via: 'action',
     order: event.at,
     run: runProgram,
+    building: buildPolicyOf(inputs, event),
     isWanted: reporter && (async () => (await reporter.checkWanted(label))?.isWanted ?? true),
     onProgress(progress) {
       log.progress(progress);
@@ -68,6 +70,7 @@ async function report({ log }: Step, preview: Preview, result: UpResult): Promis
   }
   if (environment.whyNoUrl) log.notice(environment.whyNoUrl);
   setOutput('platforms', result.platforms.join(','));
+  setOutput('builds', result.builds);
   await preview.conclude('ready', { type: 'current', environment });
 }
 

@@ -9,6 +9,7 @@ import type { Background } from '../background.ts';
 import type { Fleet } from '../clusters/fleet.ts';
 import type { Settings } from '../settings.ts';
 import { Journal } from './journal.ts';
+import { buildPolicyOf } from './building.ts';
 import { INTERRUPTED } from './recovery.ts';
 import type { Repositories } from './repositories.ts';
 import { subjectOf } from './request.ts';
@@ -113,10 +114,12 @@ export class Launcher {
     const secrets = listed.find(({ repo }) => repo === identity.repo.toLowerCase())?.secrets ?? {};
     journal.record({ type: 'phase', message: `Reading ${identity.repo} at ${ref ?? 'its default branch'}` });
     const wanted = { repo: identity.repo, ref, ownCommitsOnly: Object.keys(secrets).length > 0, signal };
-    const result = await repositories.withCheckout(wanted, (checkout) =>
+    const result = await repositories.withCheckout(wanted, ({ isOwnCommit, ...checkout }) =>
       core.up(fleet.mirror(launch.cluster).cluster, {
         ...{ identity, config, vars, ttl, owner, secrets, allowedRemotes, signal, ...checkout },
         via: 'portal',
+        registry: settings.builds.registry,
+        building: buildPolicyOf(settings, { githubHost: repositories.githubHost, repo: identity.repo, isOwnCommit }),
         runId: launch.id,
         // The developer has no other way to see why it broke.
         keepOnFailure: true,

@@ -21,6 +21,8 @@ export interface Wanted {
 export interface Checkout {
   directory: string;
   commit: Commit;
+  /** False for what may be a fork's. */
+  isOwnCommit(): Promise<boolean>;
 }
 
 /** Fetches repositories through Backstage's UrlReader. */
@@ -35,6 +37,10 @@ export class Repositories {
     this.#workingDirectory = workingDirectory;
   }
 
+  get githubHost(): string {
+    return this.#github.host;
+  }
+
   /** The files are there until `use` ends. */
   async withCheckout<T>(wanted: Wanted, use: (checkout: Checkout) => Promise<T>): Promise<T> {
     const { repo, ref } = wanted;
@@ -42,25 +48,27 @@ export class Repositories {
     const directory = await mkdtemp(path.join(this.#workingDirectory, 'slipway-'));
     try {
       const sha = await this.#unpack({ ...wanted, signal }, directory);
-      if (wanted.ownCommitsOnly && ref && !(await this.#isOwnCommit({ repo, ref, sha }))) {
+      const isOwnCommit = async (): Promise<boolean> => !ref || this.#isOwnCommit({ repo, ref, sha });
+      if (wanted.ownCommitsOnly && !(await isOwnCommit())) {
         throw new InputError(
           `${ref} could be a fork's commit, and launches of ${repo} get secrets. ` +
             "Launch a branch, a tag, a branch's last commit or a commit of the default branch.",
         );
       }
       const branch = ref && !sha.startsWith(ref.toLowerCase()) ? ref : undefined;
-      return await use({ directory, commit: { sha, branch, url: `${this.#github.urlOf(repo)}/commit/${sha}` } });
+      const commit = { sha, branch, url: `${this.#github.urlOf(repo)}/commit/${sha}` };
+      return await use({ directory, commit, isOwnCommit });
     } finally {
       await rm(directory, { recursive: true, force: true });
     }
   }
 
-  /** Returns the commit's hash. */
   async #isOwnCommit(commit: { repo: string; ref: string; sha: string }): Promise<boolean> {
     const credentials = await this.#github.credentials(commit.repo);
     return isOwnCommit(credentials ?? { apiUrl: this.#github.apiUrl }, commit);
   }
 
+  /** Returns the commit's hash. */
   async #unpack({ repo, ref, signal }: Wanted, targetDir: string): Promise<string> {
     // The reader decodes the URL once and then splits it, so a plain `feature/x` would be the folder x of `feature`.
     const tree = ref ? `/tree/${encodeURIComponent(encodeURIComponent(ref))}` : '';

@@ -22,6 +22,10 @@ import type { UpRequest } from './requests.ts';
 /** Building has a limit of its own, since a timeout is chosen with the rollout in mind. */
 const BUILD_TIMEOUT = '2h';
 
+const SECRET_NAME = /TOKEN|SECRET|PASS|KEY|AUTH|CREDENTIAL/i;
+const ARGUMENT_ADVICE =
+  'and an argument stays in the image for all to read. List it under the build\'s "secrets", and read it with RUN --mount=type=secret. A value that is no secret goes in "vars".';
+
 /** By the engine's name, or by the key of `builds`. */
 export type BuiltImages = Record<string, BuiltImage>;
 
@@ -45,7 +49,7 @@ export async function buildImages(
   if (!builds.length) return {};
   const { request } = inputs;
   const prefix = prefixOf(inputs);
-  if (!prefix) throw noRegistry(builds, request);
+  if (!prefix) throw noRegistry(builds);
 
   const checkPull = async (cluster: Cluster, images: string[]): Promise<void> => {
     const problem = await pullProblem(cluster, inputs, images);
@@ -80,7 +84,7 @@ export async function findImages(
 ): Promise<{ builtImages: Record<string, string>; notes: string[] }> {
   const builds = neededBuilds(cluster, inputs, rendered);
   const prefix = builds.length ? prefixOf(inputs) : undefined;
-  if (!prefix) return { builtImages: {}, notes: builds.length ? [noRegistry(builds, inputs.request).message] : [] };
+  if (!prefix) return { builtImages: {}, notes: builds.length ? [noRegistry(builds).message] : [] };
   const maker = makerFor(cluster, inputs, prefix);
   // Equal builds share the image of the first.
   const same = (one: Build): string => JSON.stringify({ ...one, origin: undefined });
@@ -113,7 +117,7 @@ function neededBuilds(cluster: Cluster, { spec }: DeployInputs, rendered: PlanIn
 
   const fill = (name: string, one: Build): Build => {
     for (const [key, value] of Object.entries(one.args).filter(([, text]) => holdsSecret(text))) {
-      const message = `The build argument ${key} of ${name} holds ${referencesIn(value).find(isSecretReference)}, and an argument stays in the image for all to read. List it under the build's "secrets", and read it with RUN --mount=type=secret. A value that is no secret goes in "vars".`;
+      const message = `The build argument ${key} of ${name} holds ${referencesIn(value).find(isSecretReference)}, ${ARGUMENT_ADVICE}`;
       problems.push({ ...one.origin, message });
     }
     const filled = (values: Record<string, string>): Record<string, string> =>
@@ -136,11 +140,9 @@ function prefixOf({ request, facts }: DeployInputs): string | undefined {
   return written && checkedPrefix(written);
 }
 
-function noRegistry(builds: [string, Build][], { building }: UpRequest): InputError {
+function noRegistry(builds: [string, Build][]): InputError {
   const names = builds.map(([name]) => name);
-  const advice =
-    building?.registryAdvice ??
-    `Pass --registry PREFIX, or set one for the installation with \`slipway install --registry PREFIX\`. For an image that is built elsewhere, pass --image ${names[0]}=IMAGE.`;
+  const advice = `Pass --registry PREFIX, or set one for the installation with \`slipway install --registry PREFIX\`. For an image that is built elsewhere, pass --image ${names[0]}=IMAGE.`;
   const message = `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} built from source, and there is no registry to push to. ${advice}`;
   return new InputError({ ...builds[0]![1].origin, message });
 }
@@ -157,6 +159,7 @@ function makerFor({ client, masker }: Cluster, inputs: DeployInputs, prefix: str
   const checkMayBuild = async (name: string, one: Build): Promise<void> => {
     const refusal = await building.refusal?.();
     if (refusal) throw new InputError({ ...one.origin, message: `${name} has to be built. ${refusal}` });
+    await refuseUncommittedSecrets(name, one, spec);
     if (!allowedRemotes) return;
     if (one.ssh?.length) throw new InputError({ ...one.origin, message: `This server lends no SSH key to ${name}.` });
     for (const context of [one.context, ...Object.values(one.contexts)].filter(isFetched))
@@ -176,6 +179,18 @@ function makerFor({ client, masker }: Cluster, inputs: DeployInputs, prefix: str
     onProgress: request.onProgress,
     signal: client.signal!,
   });
+}
+
+/** A developer's own `.env` often holds tokens, which Compose would hand to a build as arguments. */
+async function refuseUncommittedSecrets(name: string, one: Build, spec: DeployInputs['spec']): Promise<void> {
+  const suspects = Object.entries(one.args).filter(
+    ([key, value]) => SECRET_NAME.test(key) && spec.uncommitted?.some((secret) => value.includes(secret)),
+  );
+  const recipe = suspects.length ? await spec.inspector.recipe(one) : undefined;
+  const [key] = suspects.find(([argument]) => recipe?.text.includes(argument) ?? true) ?? [];
+  if (!key) return;
+  const message = `The build argument ${key} of ${name} comes from a file that Git ignores, ${ARGUMENT_ADVICE}`;
+  throw new InputError({ ...one.origin, message });
 }
 
 function isFetched(context: string): boolean {

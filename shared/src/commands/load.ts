@@ -36,6 +36,7 @@ export async function load(cluster: Cluster, request: UpRequest): Promise<Deploy
     signal: cluster.client.signal,
     laterLogins: async () => ({ ...(await readingFacts).settings.pullLogins, ...request.building?.logins }),
   });
+  cluster.masker.add(spec.uncommitted ?? []);
   const renderSources = beginRendering(spec, request, cluster.client);
   const facts = await readingFacts;
   const { settings, existing } = facts;

@@ -24,8 +24,7 @@ export interface BuildPolicy {
   builder?: string;
   /** Why no Dockerfile may be run, if none may. Asked only for an image that can't be reused or patched. */
   refusal?: () => Promise<string | undefined>;
-  /** What to do, in the front end's own terms, if there is no registry, or if it refuses a push. */
-  registryAdvice?: string;
+  /** What to do, in the front end's own terms, if the registry refuses a push. */
   pushAdvice?: string;
 }
 

@@ -67,6 +67,8 @@ export interface Spec extends Omit<Config, 'engines' | 'builds'> {
   closedPorts?: ClosedPort[];
   /** The names of the variables that a Compose project asked for. */
   usedVariables?: string[];
+  /** Values from files of variables that Git ignores. They are never shown. */
+  uncommitted?: string[];
   /** What was changed or left out to fit a preview. */
   notes: string[];
 }

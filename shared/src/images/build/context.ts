@@ -43,9 +43,8 @@ export class BuildContext {
     const folder = name === undefined ? build.context : build.contexts[name]!;
     if (!(await checkout.entry(folder, build.origin)).isFolder)
       throw new InputError({ ...build.origin, message: `The build context ${folder} is not a folder.` });
-    const isBesideDockerfile = name === undefined && !build.inlineDockerfile;
     const candidates = [
-      ...(isBesideDockerfile ? [`${build.dockerfile}.dockerignore`] : []),
+      ...(name === undefined ? [`${build.dockerfile}.dockerignore`] : []),
       path.posix.join(folder, '.dockerignore'),
     ];
     let text = '';

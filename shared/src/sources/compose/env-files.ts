@@ -28,6 +28,8 @@ export class EnvFiles {
   readonly asked = new Set<string>();
   /** Files that could serve as the missing `.env`, of which only the user can choose one. */
   readonly variants: string[] = [];
+  /** The values of each file that was read, but for examples. */
+  readonly values = new Map<string, string[]>();
   readonly #checkout: Checkout;
   readonly #interpolation: Interpolation;
   readonly #supplied: Supplied;
@@ -194,7 +196,8 @@ export class EnvFiles {
   ): Promise<Map<string, string>> {
     const text = await this.#checkout.text(file, from);
     const entries = readEnvFile({ file, text, isRaw, isExample: file !== wanted }, known, this.#interpolation);
-    if (file !== wanted) {
+    if (file === wanted) this.values.set(file, [...entries.values()]);
+    else {
       const { files = [], isGiven = false } = this.#standIns.get(wanted) ?? {};
       this.#standIns.set(wanted, { files: [...new Set([...files, file])], entries, isGiven });
     }

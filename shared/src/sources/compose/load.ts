@@ -15,6 +15,7 @@ import { chooseServices } from './selection.ts';
 import { imagesOf, overridesByEngine, type ServiceImage } from './service-images.ts';
 import { storageOf } from './storage.ts';
 import { problemWith, type Translation } from './translation.ts';
+import { uncommittedValues } from './uncommitted.ts';
 
 /** The Spec, with a Compose project's services added as engines. */
 export async function addCompose(
@@ -60,6 +61,10 @@ export async function addCompose(
     builds: Object.assign({}, spec.builds, ...[...storage.values()].map(({ builds }) => builds)),
     closedPorts: [...(spec.closedPorts ?? []), ...closedPorts],
     images: overridesByEngine(spec.images, images, opened.project),
+    uncommitted: [
+      ...(spec.uncommitted ?? []),
+      ...(await uncommittedValues(spec.checkout, opened.reader.fileValues, opened.files)),
+    ],
     usedVariables: [...(spec.usedVariables ?? []), ...opened.reader.asked],
     notes: [...spec.notes, ...report.notes],
     where: (at) => placeOf(at, spec, expose, services) ?? spec.where(at),

@@ -61,6 +61,11 @@ export class ProjectReader {
     return [...this.#envFiles.asked];
   }
 
+  /** The values of each file of variables that was read. */
+  get fileValues(): Map<string, string[]> {
+    return this.#envFiles.values;
+  }
+
   /** Files that could serve as the missing `.env`, of which only the user can choose one. */
   get variants(): string[] {
     return this.#envFiles.variants;
