@@ -1,4 +1,5 @@
-// Bundles the in-cluster proxy into a module that exports its text, which plans ship in a ConfigMap.
+// Bundles the programs that run in a cluster into modules that export their text: the proxy, which plans ship in a
+// ConfigMap, and the program that copies a base's volumes.
 import { randomUUID } from 'node:crypto';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
@@ -6,14 +7,23 @@ import { build } from 'esbuild';
 import { noticesFor } from './bundle/notices.ts';
 
 const ROOT = path.dirname(import.meta.dirname);
-const OUTPUT = path.join(ROOT, 'shared/src/chains/placement/proxy-code.generated.ts');
 
 /** It is the default export so that it can be a test run's global set-up. */
 export default async function bundleProxy(): Promise<void> {
+  const [proxy, snapshot] = await Promise.all([bundle('proxy/src/main.ts'), bundle('proxy/src/snapshot/main.ts')]);
+  const files = { 'proxy.cjs': proxy.code, 'NOTICES.txt': proxy.notices };
+  const program = `${snapshot.code}/*\n${snapshot.notices.replaceAll('*/', '* /')}*/`;
+  await Promise.all([
+    write('shared/src/chains/placement/proxy-code.generated.ts', 'PROXY_FILES: Record<string, string>', files),
+    write('shared/src/plan/base/program.generated.ts', 'SNAPSHOT_PROGRAM: string', program),
+  ]);
+}
+
+async function bundle(entryPoint: string): Promise<{ code: string; notices: string }> {
   const { outputFiles, metafile } = await build({
     // Every path that reaches the output is then the same in any checkout.
     absWorkingDir: ROOT,
-    entryPoints: ['proxy/src/main.ts'],
+    entryPoints: [entryPoint],
     bundle: true,
     platform: 'node',
     target: 'node24',
@@ -25,19 +35,17 @@ export default async function bundleProxy(): Promise<void> {
     metafile: true,
     write: false,
   });
+  return { code: outputFiles[0]!.text, notices: await noticesFor(ROOT, Object.keys(metafile.inputs)) };
+}
 
-  const files = {
-    'proxy.cjs': outputFiles[0]!.text,
-    'NOTICES.txt': await noticesFor(ROOT, Object.keys(metafile.inputs)),
-  };
-  const text = `// Written by scripts/bundle-proxy.ts.\nexport const PROXY_FILES: Record<string, string> = ${JSON.stringify(files)};\n`;
-
+async function write(file: string, declaration: string, value: unknown): Promise<void> {
+  const output = path.join(ROOT, file);
+  const text = `// Written by scripts/bundle-proxy.ts.\nexport const ${declaration} = ${JSON.stringify(value)};\n`;
+  if ((await readFile(output, 'utf8').catch(() => '')) === text) return;
   // Test runs start side by side, and none may read half a file.
-  if ((await readFile(OUTPUT, 'utf8').catch(() => '')) !== text) {
-    const draft = OUTPUT.replace('proxy-code.', `${randomUUID()}.`);
-    await writeFile(draft, text);
-    await rename(draft, OUTPUT);
-  }
+  const draft = path.join(path.dirname(output), `${randomUUID()}.generated.ts`);
+  await writeFile(draft, text);
+  await rename(draft, output);
 }
 
 if (import.meta.main) await bundleProxy();

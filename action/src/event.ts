@@ -20,6 +20,10 @@ export interface WorkflowEvent {
   /** It is a `workflow_run` after a run for a fork. */
   followsFork?: boolean;
   isPublic?: boolean;
+  /** Whether the commit is a fork's. Absent where the event doesn't say. */
+  isFork?: boolean;
+  /** For a push to the default branch, its name: that of the environment, unless the input gives another. */
+  environmentName?: string;
 }
 
 interface Payload {
@@ -36,7 +40,8 @@ interface Payload {
     head?: { sha: string; ref: string; repo?: { full_name: string } | null };
   };
   workflow_run?: { head_repository?: { full_name: string } | null };
-  repository?: { pushed_at?: number | string; private?: boolean };
+  repository?: { pushed_at?: number | string; private?: boolean; default_branch?: string };
+  ref?: string;
 }
 
 export async function readEvent(inputs: Pick<Inputs, 'pr' | 'sha'>): Promise<WorkflowEvent> {
@@ -50,7 +55,7 @@ export async function readEvent(inputs: Pick<Inputs, 'pr' | 'sha'>): Promise<Wor
   const tieBreak = Number(env.GITHUB_RUN_NUMBER ?? 0) % 1000;
   const isPublic = payload.repository?.private === false;
   if (pull && (inputs.pr ?? pull.number) === pull.number) {
-    const source = pull.head?.repo;
+    const isFork = isOther(pull.head?.repo, repo);
     return {
       name,
       repo,
@@ -61,11 +66,14 @@ export async function readEvent(inputs: Pick<Inputs, 'pr' | 'sha'>): Promise<Wor
       at: pull.updated_at ? Date.parse(pull.updated_at) + tieBreak : Date.now(),
       isClosed: pull.state === 'closed' || payload.action === 'closed',
       labels: (pull.labels ?? []).map((label) => label.name),
-      origin: source === null || (source && source.full_name.toLowerCase() !== repo.toLowerCase()) ? 'fork' : origin,
+      origin: isFork ? 'fork' : origin,
+      isFork,
     };
   }
   const { pr, sha = pr ? undefined : env.GITHUB_SHA } = inputs;
   const earlier = payload.workflow_run;
+  const branch = payload.repository?.default_branch;
+  const followsFork = earlier && isOther(earlier.head_repository ?? null, repo);
   const pushedAt = payload.repository?.pushed_at;
   return {
     name,
@@ -79,9 +87,16 @@ export async function readEvent(inputs: Pick<Inputs, 'pr' | 'sha'>): Promise<Wor
     at: typeof pushedAt === 'number' ? pushedAt * 1000 + tieBreak : Date.now(),
     isClosed: false,
     isPublic,
-    followsFork: earlier && earlier.head_repository?.full_name.toLowerCase() !== repo.toLowerCase(),
+    followsFork,
     origin,
+    isFork: followsFork || (pr ? undefined : false),
+    environmentName: name === 'push' && !pr && payload.ref === `refs/heads/${branch}` ? branch : undefined,
   };
+}
+
+/** The source is null once a fork is deleted. */
+function isOther(source: { full_name: string } | null | undefined, repo: string): boolean {
+  return source === null || (source !== undefined && source.full_name.toLowerCase() !== repo.toLowerCase());
 }
 
 export function webUrl(repo: string): string {

@@ -26,6 +26,7 @@ export async function runStep(work: (step: Step) => Promise<void>): Promise<void
     inputs = readInputs();
     log.mask(Object.values(inputs.secrets));
     const event = await readEvent(inputs);
+    inputs.name ??= event.environmentName;
     await work({ inputs, event, log, cluster: signIn(inputs, log), signal: cancellation.signal });
   } catch (error) {
     log.fail(error, inputs?.directory);

@@ -41,6 +41,8 @@ function deploy(
     order: event.at,
     run: runProgram,
     building: buildPolicyOf(inputs, event),
+    // A pull request that nobody can vouch for is taken to be a fork's.
+    isFork: async () => event.isFork ?? (await reporter?.isFork()) ?? true,
     isWanted: reporter && (async () => (await reporter.checkWanted(label))?.isWanted ?? true),
     onProgress(progress) {
       log.progress(progress);

@@ -25,6 +25,7 @@ interface Flags
   sha?: string;
   branch?: string;
   title?: string;
+  fork?: boolean;
   var?: string[];
   secret?: string[];
   image?: string[];
@@ -41,6 +42,7 @@ function deployCommand(name: string): Command {
     .option('--sha <sha>', "the commit, as pr.sha (default: git's HEAD)")
     .option('--branch <name>', 'its branch, as pr.branch')
     .option('--title <text>', "the pull request's title, as pr.title")
+    .option('--fork', "the commit is a fork's, so it gets no data of the base")
     .option('--var <key=value>', 'a value for vars.KEY; repeatable', collect)
     .option('--secret <key[=value]>', 'a value for secrets.KEY, by default from the variable KEY; repeatable', collect)
     .option('--image <name=image>', 'the image for an engine or image name; repeatable', collect)
@@ -126,6 +128,7 @@ function requestOf(flags: Flags): UpRequest {
     secrets: pairs('--secret', flags.secret, process.env),
     images: pairs('--image', flags.image),
     via: 'cli',
+    isFork: () => Promise.resolve(Boolean(flags.fork)),
     ...{ ttl, timeout, keepOnFailure, reset, owner, registry },
   };
 }

@@ -22,6 +22,8 @@ interface Flags extends Record<`max${string}`, string | undefined>, PreviewDefau
   autoscaled?: boolean;
   assignedUsers?: boolean;
   allowMetadata?: boolean;
+  expireBases?: boolean;
+  reserveHost: List;
   nodeImage?: string;
   registry?: string | false;
   pullLogin?: string | false;
@@ -47,6 +49,7 @@ const LISTS = {
   'allow-kind <kind>': 'let environments hold this namespaced custom kind, such as ServiceMonitor',
   'allow-cluster-kind <kind>': 'let environments hold this cluster-scoped kind, such as ClusterRole',
   'nodes-pull-from <host>': 'the nodes have a credential of their own for this private registry',
+  'reserve-host <host=owner/repo:name>': 'give a named environment a plain host, as in shop=acme/shop:main',
   'oidc-user <name>': 'let this OIDC user act as the confined credential',
   'oidc-group <name>': 'let this OIDC group act as the confined credential',
 };
@@ -81,6 +84,8 @@ export function installCommand(): Command {
       'a lasting credential to pull images with; its password is read from standard input',
     )
     .option('--no-pull-login', 'remove all of those')
+    .option('--expire-bases', 'give a base environment a lifetime like any other')
+    .option('--no-expire-bases', 'a base is pinned (at first)')
     .option('--node-image <image>', 'the Node.js image that runs chains and token gates');
   for (const [limit, [value, description]] of Object.entries(LIMITS)) {
     command.option(`${LIMIT_FLAGS[limit as Limit]} <${value}>`, description);
@@ -135,6 +140,8 @@ async function optionsOf(command: Command): Promise<InstallOptions> {
       pods: flags.maxPods,
     },
     autoscaled: flags.autoscaled,
+    expireBases: flags.expireBases,
+    reservedHosts: list(flags.reserveHost),
     assignedUsers: flags.assignedUsers,
     allowMetadata: flags.allowMetadata,
     namespaceLabel: flags.namespaceLabel,

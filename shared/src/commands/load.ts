@@ -6,6 +6,7 @@ import { type Claims, expectPorts } from '../routing/ports.ts';
 import { beginRendering, type RenderSources } from '../sources/render.ts';
 import { type LoadedSpec, loadSpec } from '../sources/spec.ts';
 import { decodeState, type StoredState } from '../state/stored.ts';
+import { type BaseInputs, loadBase } from './base.ts';
 import { type ClusterFacts, readClusterFacts } from './cluster-facts.ts';
 import { lifetimeOf } from './lifetime.ts';
 import type { UpRequest } from './requests.ts';
@@ -16,6 +17,9 @@ export interface DeployInputs {
   target: Target;
   spec: LoadedSpec;
   facts: ClusterFacts;
+  base?: BaseInputs;
+  /** When the run began, in milliseconds. */
+  askedAt: number;
   /** In milliseconds. */
   lifetime: number;
   /** New secrets derive from it. */
@@ -30,6 +34,7 @@ export interface DeployInputs {
 export async function load(cluster: Cluster, request: UpRequest): Promise<DeployInputs> {
   // A supplied secret that the config doesn't use is masked in this run, but never stored.
   cluster.masker.add(Object.values(request.secrets ?? {}));
+  const askedAt = Date.now();
   const target = targetOf(cluster, request.identity);
   const readingFacts = inBackground(readClusterFacts(cluster, target));
   const spec = await loadSpec(request, target, {
@@ -38,7 +43,8 @@ export async function load(cluster: Cluster, request: UpRequest): Promise<Deploy
   });
   cluster.masker.add(spec.uncommitted ?? []);
   const renderSources = beginRendering(spec, request, cluster.client);
-  const facts = await readingFacts;
+  const readingSettings = inBackground(readingFacts.then(({ settings }) => settings));
+  const [facts, base] = await Promise.all([readingFacts, loadBase(cluster, spec, request, target, readingSettings)]);
   const { settings, existing } = facts;
   cluster.masker.add(Object.values(settings.pullLogins).map(({ password }) => password));
   return {
@@ -46,6 +52,8 @@ export async function load(cluster: Cluster, request: UpRequest): Promise<Deploy
     target,
     spec,
     facts,
+    base,
+    askedAt,
     lifetime: lifetimeOf(request.ttl ?? spec.ttl, settings),
     seed: randomBytes(32).toString('hex'),
     renderSources,

@@ -7,7 +7,9 @@ import type { DeployInputs } from './load.ts';
 
 /** Runs Helm and Kustomize, and compiles the chains. After this, planning needs no file, program or cluster. */
 export async function render(cluster: Cluster, inputs: DeployInputs): Promise<PlanInput> {
-  const { request, target, spec, state, claims, seed } = inputs;
+  const { request, target, spec, base, claims, seed } = inputs;
+  const kept = { ...base?.secrets?.kept, ...inputs.state.kept };
+  const state = { ...inputs.state, kept, charts: { ...base?.secrets?.charts, ...inputs.state.charts } };
   const { settings, hasDefaultStorage, nodes } = inputs.facts;
   const { systemNamespace } = cluster;
   const facts = { target, commit: request.commit ?? {}, settings, systemNamespace, hasDefaultStorage };
@@ -34,5 +36,6 @@ export async function render(cluster: Cluster, inputs: DeployInputs): Promise<Pl
     previous,
     reset: request.reset,
     migrations: state.migrations,
+    base: base?.role,
   };
 }

@@ -51,6 +51,8 @@ export interface UpRequest extends SpecRequest, Operation {
    * It answers `true` when it can't tell.
    */
   isWanted?: () => Promise<boolean>;
+  /** Whether the commit may be a fork's, whose preview gets no data of the base. Asked only if the config has one. */
+  isFork?: () => Promise<boolean>;
   /** Names the run in the Lease, so that `abandon` can finish for it. Default: unique to the call. */
   runId?: string;
 }

@@ -1,6 +1,7 @@
 import { retainClaims } from '../rollout/claims.ts';
 import { listOwned } from '../rollout/prune.ts';
 import type { Environment, EnvironmentRef } from '../model/environment.ts';
+import { STOPPED_FOR } from '../model/snapshot.ts';
 import { ConflictError, RolloutError } from '../model/errors.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Cluster } from '../kube/cluster.ts';
@@ -40,7 +41,9 @@ export async function putToSleep(locked: LockedEnvironment): Promise<Environment
 
 function stop(client: KubeClient, workload: KubeObject): Promise<unknown> {
   const ref = refOf(workload);
-  if (isScalable(workload)) return client.patch(ref, { spec: { replicas: 0 } });
+  // Without the mark, the server of an abandoned snapshot does not start it again.
+  if (isScalable(workload))
+    return client.patch(ref, { metadata: { annotations: { [STOPPED_FOR]: null } }, spec: { replicas: 0 } });
   return isType(workload, TYPES.cronJob) ? client.patch(ref, { spec: { suspend: true } }) : client.delete(ref);
 }
 

@@ -12,6 +12,7 @@ import { claimPorts } from '../routing/ports.ts';
 import type { LockedEnvironment } from '../state/locked-environment.ts';
 import { describeRecord, type EnvironmentRecord } from '../state/record.ts';
 import { buildImages, type BuiltImages, imagesOf } from './build.ts';
+import { isPermanentBase } from './base.ts';
 import { createAndLock } from './create.ts';
 import { checkEnvironmentLimits, countOtherEnvironments } from './environment-limits.ts';
 import { expiryOf } from './lifetime.ts';
@@ -106,6 +107,8 @@ function begin(
   const recordBefore = {
     identity: target.identity,
     via: request.via,
+    // It is pinned when it becomes a base, so that whoever unpins it afterwards has their way.
+    pinned: record.pinned || (isPermanentBase(revision, inputs) && locked.state.good?.base?.is !== 'base'),
     order: request.order ?? record.order,
     expiresAt: isEmpty ? record.expiresAt : expiryOf(lifetime, request.ttl ? null : record.expiresAt),
   };
@@ -119,6 +122,7 @@ function begin(
     recordBefore,
     reset,
     resetReason: plan.resetReason,
+    askedAt: inputs.askedAt,
     informer: isUntouched ? informer : undefined,
   };
   const deploy = beginDeploy(cluster, locked, options);

@@ -17,6 +17,10 @@ export const configSchema = z.strictObject({
   ttl: duration
     .optional()
     .describe("How long the environment lives after its last deploy. Default: the installation's."),
+  base: text
+    .pipe(z.string().min(1, { error: 'must name an environment, such as main' }))
+    .optional()
+    .describe("The name of the repository's environment whose data new volumes start as a copy of."),
   resetOn: oneOrMany(z.string())
     .default([])
     .describe('Files or folders of migrations. The data starts afresh when a file there is edited or removed.'),

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { exposureSettingsSchema } from './exposure-settings.ts';
+import { reservedHostSchema } from './reserved-hosts.ts';
 import { duration, integer, quantity } from './scalars.ts';
 
 const limitsSchema = z.object({
@@ -57,6 +58,9 @@ export const settingsSchema = z.object({
   oidc: z.object({ users: subjects, groups: subjects }).prefault({}),
   /** Nodes come and go with demand, so a missing one is no reason to refuse a deploy. */
   autoscaled: z.boolean().default(false),
+  /** Whether a base environment gets a lifetime like any other. */
+  basesExpire: z.boolean().default(false),
+  reservedHosts: z.array(reservedHostSchema).default([]),
   egress: z
     .object({
       /** Previews may call the cloud's metadata service, and Slipway writes no egress rule at all. */

@@ -4,6 +4,7 @@ const PATIENCE = 3_000;
 
 export interface PullRequest {
   isClosed: boolean;
+  isFork: boolean;
   labels: string[];
   /** Milliseconds since 1970. */
   updatedAt: number;
@@ -22,6 +23,8 @@ export async function readPullRequest({ api, at }: Repository, number: number): 
   );
   return {
     isClosed: data.state === 'closed',
+    // The head has no repository once its fork is deleted.
+    isFork: data.head?.repo?.full_name.toLowerCase() !== `${at.owner}/${at.repo}`.toLowerCase(),
     labels: (data.labels ?? []).map(({ name }) => name),
     updatedAt: Date.parse(data.updated_at),
     url: data.html_url,

@@ -51,6 +51,17 @@ export class Reporter {
     }
   }
 
+  /** Whether the pull request comes from a fork. Undefined if GitHub can't say. */
+  async isFork(): Promise<boolean | undefined> {
+    const { pr } = this.#options.preview.identity;
+    try {
+      return pr !== undefined && (await readPullRequest(await this.#repository, pr)).isFork;
+    } catch (error) {
+      this.#warn('Could not check whether the pull request is from a fork.', error, 'pull-requests: read');
+      return undefined;
+    }
+  }
+
   /** Reports are written in order, so a caller need await only its last. Publishing one again only waits for it. */
   async publish(report: Report): Promise<void> {
     if (report !== this.#latest) this.#begin(report);

@@ -5,6 +5,7 @@ import type { RegistryLogin } from '../model/image.ts';
 import { checkedPrefix, registryHost } from '../images/reference.ts';
 import type { ExposureOptions } from './routing/resolve.ts';
 import type { ExposureSettings } from '../config/exposure-settings.ts';
+import { parseReservedHosts } from '../config/reserved-hosts.ts';
 import { type Settings, settingsSchema } from '../config/settings.ts';
 import type { Platform } from './platforms.ts';
 import { choosePreviewDefaults, type PreviewDefaultOptions } from './preview-defaults.ts';
@@ -20,6 +21,9 @@ export interface InstallOptions extends PreviewDefaultOptions {
   autoscaled?: boolean;
   assignedUsers?: boolean;
   allowMetadata?: boolean;
+  expireBases?: boolean;
+  /** Each as `HOST=OWNER/REPO:NAME[:ENDPOINT]`. */
+  reservedHosts?: string[];
   nodeImage?: string;
   /** The prefix for built images. Empty for none. */
   registry?: string;
@@ -76,6 +80,8 @@ export function chooseSettings(
         : previous?.registry,
     pullLogins: options.pullLogins === false ? {} : { ...previous?.pullLogins, ...byHost(options.pullLogins) },
     nodesPullFrom: options.nodesPullFrom?.map(registryHost) ?? previous?.nodesPullFrom,
+    basesExpire: options.expireBases ?? previous?.basesExpire,
+    reservedHosts: options.reservedHosts ? parseReservedHosts(options.reservedHosts) : previous?.reservedHosts,
     images: { ...previous?.images, node: options.nodeImage ?? previous?.images.node },
     oidc: { users: options.oidcUsers ?? previous?.oidc.users, groups: options.oidcGroups ?? previous?.oidc.groups },
   });

@@ -19,10 +19,17 @@ export interface Revision {
   objects: PlannedObject[];
   data?: KeptData;
   resetOn?: WatchedFiles;
+  base?: BaseRole;
   claims: Claims;
   summary: Pick<Environment, 'commit' | 'endpoints' | 'whyNoUrl' | 'engines' | 'chains' | 'requests'>;
   /** The charts' releases by name, from which the next deploy upgrades. */
   releases?: Record<string, Release>;
+}
+
+/** The config's `base`, and whether the environment is that base, a preview that copies it, or a fork's, which may not. */
+export interface BaseRole {
+  name: string;
+  is: 'base' | 'preview' | 'fork';
 }
 
 /** What the steps that read files and run programs gave. */
@@ -54,6 +61,7 @@ export interface PlanInput extends PlanFacts {
   reset?: ResetScope;
   /** The files of `resetOn` that the data has had. */
   migrations?: Migrations;
+  base?: BaseRole;
 }
 
 /** A revision in the making. It is the planner's own, and shares no object with the input. */

@@ -82,6 +82,7 @@ export function planRevision(input: PlanInput): Plan {
     objects: draft.objects,
     data: draft.data,
     resetOn,
+    base: input.base,
     claims,
     summary: {
       commit,

@@ -22,6 +22,10 @@ export interface WorkloadOptions {
   restart?: string;
   /** Jobs to run even if they have run, because their data was reset. */
   rerun?: string[];
+  /** Those of a reset that was cut short. One that has no earlier run to show that it is out of date must run. */
+  dueJobs?: string[];
+  /** The jobs whose work came with a copy of the base, each with the hash of its pod template. */
+  copiedJobs?: Record<string, string>;
 }
 
 /** What the workloads of one rollout share. */
@@ -49,7 +53,11 @@ export async function applyWorkload(
   const isSame = live !== undefined && isCurrent(live);
   const isJob = isType(object, TYPES.job);
   const isRestarted = context.restart === name || (isJob && (await needsRerun(object, live, context)));
-  if (isJob && !isRestarted && (context.jobsAreDone || hasRunOnce(object, live, context))) {
+  if (
+    isJob &&
+    !isRestarted &&
+    (context.jobsAreDone || hasRunOnce(object, live, context) || isCopied(object, live, context))
+  ) {
     if (live && assess(live, informer.podsOf(live)).state !== 'completed')
       await write((client) => client.delete(refOf(live)));
     return void readiness.skip(object);
@@ -78,7 +86,8 @@ export async function applyWorkload(
 
 async function needsRerun(job: KubeObject, live: KubeObject | undefined, context: RolloutContext): Promise<boolean> {
   if (context.rerun?.includes(job.metadata.name)) return true;
-  const runsAnyway = !live && !context.jobsAreDone;
+  if (!live && context.dueJobs?.includes(job.metadata.name)) return !isCopied(job, live, context);
+  const runsAnyway = !live && !context.jobsAreDone && !isCopied(job, live, context);
   return !runsAnyway && context.emptyStores.needRefill(job, live);
 }
 
@@ -86,6 +95,13 @@ async function needsRerun(job: KubeObject, live: KubeObject | undefined, context
 function hasRunOnce(job: KubeObject, live: KubeObject | undefined, { informer }: RolloutContext): boolean {
   if (!live || job.metadata.annotations?.[ANNOTATION.runs] !== 'once') return false;
   return assess(live, informer.podsOf(live)).state === 'completed';
+}
+
+function isCopied(job: KubeObject, live: KubeObject | undefined, { copiedJobs = {} }: RolloutContext): boolean {
+  if (live || !Object.hasOwn(copiedJobs, job.metadata.name)) return false;
+  return (
+    job.metadata.annotations?.[ANNOTATION.runs] === 'once' || copiedJobs[job.metadata.name] === templateHashOf(job)
+  );
 }
 
 /** An engine must not run beside what it was under another kind or name: the two would write to the same volumes. */

@@ -103,7 +103,7 @@ export function decideDeploy(
         // A reset replaces them, but only in the write that commits it to deleting the data.
         ...(revision.resetOn && { migrations: { ...revision.resetOn.files, ...state.migrations } }),
         // The commit may be new although its objects are not.
-        ...(isNoOp && { good: { ...state.good!, summary, resetOn: revision.resetOn, releases: revision.releases } }),
+        ...(isNoOp && { good: { ...revision, objects: state.good!.objects } }),
       },
     },
     hasNewTypes: allTypes.length > record.types.length,
@@ -115,7 +115,7 @@ export function decideDeploy(
         revision: hash,
         types: isNoOp ? allTypes : ownTypes,
       },
-      state: isNoOp ? {} : { good: revision, failed: undefined, discarding: undefined },
+      state: isNoOp ? {} : { good: revision, failed: undefined, dueJobs: undefined },
     },
   };
 }

@@ -9,6 +9,8 @@ export interface DeployContext extends DeployRequest {
   cluster: Cluster;
   locked: LockedEnvironment;
   timeline: Timeline;
+  /** When the user asked for it, in milliseconds. A copy of the base holds all that was written there until then. */
+  askedAt?: number;
   /** The stored state as the deploy found it. */
   stateBefore: StoredState;
 }

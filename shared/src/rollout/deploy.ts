@@ -14,6 +14,7 @@ import type { Timeline } from './timeline.ts';
 
 export interface DeployOptions extends DeployRequest, Pick<RolloutOptions, 'jobsAreDone' | 'informer'> {
   timeline: Timeline;
+  askedAt?: number;
 }
 
 /** A deploy that has begun. The promises are requests that run beside the rollout. */
@@ -49,7 +50,7 @@ export async function rollOutDeploy(deploy: Deploy): Promise<Record<string, Endp
   const { settings, target } = locked;
   const onProgress = timeline.report;
   if (decision.hasNewTypes) await deploy.recordSaved;
-  const { rerun } = await prepareData(deploy);
+  const { rerun, hasDeleted } = await prepareData(deploy);
 
   await rollOut(cluster.client, revision, {
     namespace: locked.namespace,
@@ -58,11 +59,12 @@ export async function rollOutDeploy(deploy: Deploy): Promise<Record<string, Endp
     isEmpty: locked.isEmpty,
     settings,
     previous: locked.state.good,
-    // Watches that began before a reset may still show what it deleted.
-    informer: deploy.reset ? undefined : deploy.informer,
+    informer: hasDeleted ? undefined : deploy.informer,
     jobsAreDone: deploy.jobsAreDone,
     restart: deploy.restart,
     rerun,
+    dueJobs: locked.state.dueJobs,
+    copiedJobs: locked.state.copiedJobs,
     onProgress,
   });
   return checkEndpoints(cluster, settings, target, revision.summary.endpoints, { onProgress });

@@ -1,12 +1,13 @@
 import type { KubeClient } from '../kube/client.ts';
 import { ignoring } from '../kube/errors.ts';
 import { LABEL } from '../kube/labels.ts';
-import { refOf } from '../kube/object.ts';
+import { type KubeObject, refOf } from '../kube/object.ts';
 import { listPods, makerOf, type Pod } from '../kube/pods.ts';
 import { isType, TYPES } from '../kube/resources.ts';
 import { until } from '../kube/watch.ts';
 import { isWorkload } from '../kube/workloads.ts';
 import type { ResetScope } from '../plan/data/history.ts';
+import { claimMountsOf, claimsOf } from '../plan/data/mounts.ts';
 import { planReset, type ResetPlan } from '../plan/data/reset-plan.ts';
 import type { Revision } from '../plan/draft.ts';
 import type { LockedEnvironment } from '../state/locked-environment.ts';
@@ -23,44 +24,67 @@ export async function discardData(
   scope: ResetScope,
   { last, next }: { last: Revision; next: Revision },
 ): Promise<string[]> {
-  const { target, record, state } = locked;
-  const { namespace } = target;
+  const { target, state } = locked;
   const plan = planReset(last, next, scope);
-  const types = record.types.filter((type) => isWorkload(type) && !isType(type, TYPES.job));
-  const [{ items: claims }, pods, workloads] = await Promise.all([
-    client.list<Claim>({ ...TYPES.volumeClaim, namespace }),
-    listPods(client, namespace),
-    listOwned(client, target, types),
+  const [{ items: claims }, pods] = await Promise.all([
+    client.list<Claim>({ ...TYPES.volumeClaim, namespace: target.namespace }),
+    listPods(client, target.namespace),
   ]);
   const doomed = claims.filter((claim) => isDoomed(claim, plan, pods));
+  const copiedJobs = Object.entries(state.copiedJobs ?? {}).filter(
+    ([job]) => scope !== true && !plan.rerun.includes(job),
+  );
   // If this run is killed, the next one finishes the job, so that no engine is left with half of its volumes reset.
   await locked.saveState({
-    discarding: doomed.map(({ metadata }) => metadata.uid!),
+    discarding: { claims: doomed.map(({ metadata }) => metadata.uid!), restart: plan.restart },
+    dueJobs: [...new Set([...(state.dueJobs ?? []), ...plan.rerun])],
     migrations: scope === true ? next.resetOn?.files : state.migrations,
+    copiedJobs: Object.fromEntries(copiedJobs),
   });
-  await deleteClaims(client, doomed);
-
-  const names = new Set(doomed.map(({ metadata }) => metadata.name));
-  const holders = pods.filter((pod) => claimsOfPod(pod).some((claim) => names.has(claim)));
-  const engines = new Set([...plan.restart, ...holders.map(engineOf)]);
-  const stopping = workloads.filter(({ metadata }) => engines.has(metadata.name));
-  await Promise.all(stopping.map((workload) => client.delete(refOf(workload))));
-  const stopped = new Set<string | undefined>(stopping.map(({ metadata }) => metadata.name));
-  const isStopping = (pod: Pod): boolean => stopped.has(engineOf(pod)) && !isType(makerOf(pod), TYPES.job);
-  await Promise.all([
-    awaitDeletion(client, doomed),
-    until<Pod, boolean>(client, { ...TYPES.pod, namespace }, (live) => !live.some(isStopping)),
-  ]);
+  await deleteWithUsers(client, locked, doomed, plan.restart);
   return plan.rerun;
 }
 
-/** Deletes the claims that a reset was about to when it was killed. */
-export async function finishDiscarding(client: KubeClient, { state, target }: LockedEnvironment): Promise<void> {
-  if (!state.discarding?.length) return;
-  const { items } = await client.list<Claim>({ ...TYPES.volumeClaim, namespace: target.namespace });
-  const left = items.filter(({ metadata }) => state.discarding!.includes(metadata.uid!));
-  await deleteClaims(client, left);
-  await awaitDeletion(client, left);
+/**
+ * Deletes the claims that a killed run was about to delete, or had only begun to fill. Returns whether there was
+ * such a run.
+ */
+export async function discardUnfinished(client: KubeClient, locked: LockedEnvironment): Promise<boolean> {
+  const { discarding, copying } = locked.state;
+  if (!discarding && !copying) return false;
+  const { items } = await client.list<Claim>({ ...TYPES.volumeClaim, namespace: locked.target.namespace });
+  const left = items.filter(
+    ({ metadata }) => discarding?.claims.includes(metadata.uid!) || copying?.includes(metadata.name),
+  );
+  await deleteWithUsers(client, locked, left, discarding?.restart ?? []);
+  await locked.saveState({ copying: undefined });
+  return true;
+}
+
+/** Deletes the claims, the workloads that mount them and the `engines`, and waits until all are gone. */
+async function deleteWithUsers(
+  client: KubeClient,
+  { target, record }: LockedEnvironment,
+  claims: Claim[],
+  engines: string[],
+): Promise<void> {
+  const { namespace } = target;
+  const types = record.types.filter((type) => isWorkload(type) && !isType(type, TYPES.job));
+  const [workloads] = await Promise.all([listOwned(client, target, types, false), deleteClaims(client, claims)]);
+  const names = new Set(claims.map(({ metadata }) => metadata.name));
+  const isUser = (workload: KubeObject): boolean =>
+    claimMountsOf([workload])
+      .flatMap(claimsOf)
+      .some((claim) => names.has(claim));
+  const stopping = workloads.filter((workload) => engines.includes(workload.metadata.name) || isUser(workload));
+  await Promise.all(stopping.map((workload) => client.delete(refOf(workload))));
+
+  const stopped = new Set<string | undefined>([...engines, ...stopping.map(({ metadata }) => metadata.name)]);
+  const isStopping = (pod: Pod): boolean => stopped.has(engineOf(pod)) && !isType(makerOf(pod), TYPES.job);
+  await Promise.all([
+    awaitDeletion(client, claims),
+    until<Pod, boolean>(client, { ...TYPES.pod, namespace }, (live) => !live.some(isStopping)),
+  ]);
 }
 
 /** A claim that an operator or an engine made for pods of its own is theirs. */

@@ -43,11 +43,24 @@ export function hostsOf(spec: ExposeSpec, target: Target, settings: Settings): V
     if (!groups.has(host)) groups.set(host, []);
     groups.get(host)!.push({ name, config, matches: matchesOf(config) });
   }
-  return [...groups].map(([name, members]) => {
+  return [...groups].map(([name, members], index) => {
     refuseRivals(spec, name, members);
-    const access = agreedAccess(spec, members) ?? defaultAccess(settings.exposure);
+    const stated = agreedAccess(spec, members);
+    const access = stated ?? defaultAccess(settings.exposure);
+    const reserved = reservedHostsOf(target, settings).find(({ endpoint }) => (endpoint ? endpoint === name : !index));
+    // Anybody can guess a plain host, so one that the config wants unlisted doesn't take it.
+    if (reserved && stated !== 'unlisted') {
+      const hostname = `${reserved.host}.${settings.exposure.domain}`;
+      return { name, hostname, access: access === 'unlisted' ? 'public' : access, members };
+    }
     return { name, hostname: hostnameOf(name, access, target, settings), access, members };
   });
+}
+
+function reservedHostsOf({ identity }: Target, { reservedHosts }: Settings): Settings['reservedHosts'] {
+  return reservedHosts.filter(
+    ({ repo, name }) => !identity.pr && name === identity.name && repo.toLowerCase() === identity.repo.toLowerCase(),
+  );
 }
 
 function matchesOf({ methods, path = '/' }: EndpointConfig): PathMatch[] {

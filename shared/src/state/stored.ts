@@ -1,6 +1,7 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { V1Secret } from '@kubernetes/client-node';
 import type { TimelineEntry } from '../model/environment.ts';
+import type { PostgresOwners } from '../model/snapshot.ts';
 import { ConflictError, LimitError } from '../model/errors.ts';
 import { ownerLabels, RESERVED, type Target } from '../kube/names.ts';
 import type { KubeClient } from '../kube/client.ts';
@@ -30,9 +31,28 @@ export interface StoredState {
   failed?: Revision;
   /** The files of `resetOn` that the data has had. */
   migrations?: Migrations;
-  /** The uids of the claims that a reset has begun to delete. */
-  discarding?: string[];
+  /** Set until a reset is ready for its rollout: the uids of the old claims, and the engines to restart. */
+  discarding?: { claims: string[]; restart: string[] };
+  /** The jobs that a reset has yet to run. */
+  dueJobs?: string[];
+  /** The claims that hold only a part of a copy of the base. */
+  copying?: string[];
+  /** The jobs whose work came with that copy, each with the hash of its pod template. */
+  copiedJobs?: Record<string, string>;
+  /** The last snapshot that a preview took of this environment. */
+  snapshot?: Snapshot;
   timeline: TimelineEntry[];
+}
+
+export interface Snapshot {
+  /** When the base was started again. Nothing was written to it between the snapshot and then. */
+  at: string;
+  /** The pod that holds it for a few minutes, its address, and the token that lets a caller read. */
+  pod: string;
+  server: string;
+  token: string;
+  claims: string[];
+  postgresOwners: PostgresOwners;
 }
 
 export type StateSecret = Raw<V1Secret>;

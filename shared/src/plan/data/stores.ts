@@ -93,7 +93,7 @@ export class StoreUsers {
 
   #namedBy(workload: KubeObject): Store[] {
     const words = new Set(
-      this.#settingsOf(workload)
+      settingsOf(workload, this.#steps)
         .toLowerCase()
         .split(/[^-\w]+/),
     );
@@ -105,23 +105,24 @@ export class StoreUsers {
       });
     });
   }
+}
 
-  #settingsOf(workload: KubeObject): string {
-    const pod = podSpecOf(workload)!;
-    const own = containersOf(pod).flatMap(({ command = [], args = [], env = [] }) => [
-      ...command,
-      ...args,
-      ...env.map(({ value }) => value),
-    ]);
-    const referenced = configKeys(pod).flatMap((key) => {
-      const config = this.#steps.get(key)?.object;
-      // A stored revision lacks the content of mounted files, and must give the same answer as a fresh one.
-      if (!config || config.metadata.labels?.[LABEL.files]) return [];
-      const values = Object.values((config.data ?? {}) as Record<string, string>);
-      return isType(config, TYPES.secret) ? values.map((value) => Buffer.from(value, 'base64').toString()) : values;
-    });
-    return [...own, ...referenced].join('\n');
-  }
+/** A workload's commands and variables, and the config that it reads, as one text. `steps` are its revision's, by key. */
+export function settingsOf(workload: KubeObject, steps: Map<string, PlannedObject>): string {
+  const pod = podSpecOf(workload)!;
+  const own = containersOf(pod).flatMap(({ command = [], args = [], env = [] }) => [
+    ...command,
+    ...args,
+    ...env.map(({ value }) => value),
+  ]);
+  const referenced = configKeys(pod).flatMap((key) => {
+    const config = steps.get(key)?.object;
+    // A stored revision lacks the content of mounted files, and must give the same answer as a fresh one.
+    if (!config || config.metadata.labels?.[LABEL.files]) return [];
+    const values = Object.values((config.data ?? {}) as Record<string, string>);
+    return isType(config, TYPES.secret) ? values.map((value) => Buffer.from(value, 'base64').toString()) : values;
+  });
+  return [...own, ...referenced].join('\n');
 }
 
 function foremost(stores: Store[]): Store[] {

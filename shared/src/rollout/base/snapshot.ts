@@ -1,0 +1,174 @@
+import { randomBytes } from 'node:crypto';
+import type { KubeClient } from '../../kube/client.ts';
+import { withCleanupDeadline } from '../../kube/deadline.ts';
+import { ignoring } from '../../kube/errors.ts';
+import { LABEL } from '../../kube/labels.ts';
+import { digest } from '../../kube/names.ts';
+import { type KubeObject, refOf } from '../../kube/object.ts';
+import { isLeaving, listPods, type Pod } from '../../kube/pods.ts';
+import { TYPES } from '../../kube/resources.ts';
+import { until } from '../../kube/watch.ts';
+import { replicasOf } from '../../kube/workloads.ts';
+import { DiagnosedError } from '../../model/errors.ts';
+import { type PostgresOwners, type ServeTask, SNAPSHOT_PORT, STOPPED_FOR } from '../../model/snapshot.ts';
+import { serverGuards, serverPod, SNAPSHOT_FOLDER, SNAPSHOT_LABEL, transferPod } from '../../plan/base/pods.ts';
+import { groupClaims, planSnapshot } from '../../plan/base/snapshot-plan.ts';
+import { claimsOf } from '../../plan/data/mounts.ts';
+import { authority } from '../../routing/hosts.ts';
+import { leaseRef } from '../../state/lease.ts';
+import type { LockedEnvironment } from '../../state/locked-environment.ts';
+import type { Snapshot } from '../../state/stored.ts';
+import { retainClaims } from '../claims.ts';
+import { runPod, startPod } from './task-pod.ts';
+
+/** How long a server stays after its last call. A preview's pod may first need a node, an image and its volumes. */
+const LINGER = 300_000;
+/** A preview that comes later than this could find the server gone. */
+const REUSE_WITHIN = 60_000;
+
+/**
+ * A snapshot that holds all that was written to the base before `since`. The base was not written to while it was
+ * stopped, so every run that began before it started again shares one snapshot.
+ */
+export async function snapshotOf(base: LockedEnvironment, since: number, onStop: () => void): Promise<Snapshot> {
+  const { client } = base.cluster;
+  const pods = await listPods(client, base.target.namespace);
+  const { snapshot: last } = base.state;
+  const isServed = pods.some(
+    (pod) => pod.metadata.name === last?.pod && pod.status?.phase === 'Running' && !isLeaving(pod),
+  );
+  if (last && isServed && Date.parse(last.at) >= Math.max(since, Date.now() - REUSE_WITHIN)) return last;
+
+  // A server that still runs may be handing an earlier snapshot to a preview.
+  const leftovers = pods.filter(({ metadata, status }) => {
+    const task = metadata.labels?.[SNAPSHOT_LABEL];
+    return task && (task !== 'serve' || status?.phase !== 'Running');
+  });
+  await Promise.all(leftovers.map((pod) => client.delete(refOf(pod))));
+  const snapshot = await takeSnapshot(base, onStop);
+  await base.saveState({ snapshot });
+  return snapshot;
+}
+
+/** Stops what writes to the base's volumes, has pods upload them to a new server, and starts the base again. */
+async function takeSnapshot(base: LockedEnvironment, onStop: () => void): Promise<Snapshot> {
+  const { cluster, target, settings } = base;
+  const { client } = cluster;
+  const revision = base.state.good!;
+  const id = randomBytes(4).toString('hex');
+  const [uploadToken, token] = [randomBytes(24).toString('hex'), randomBytes(24).toString('hex')];
+  cluster.masker.add([uploadToken, token]);
+  const purpose = `Taking a snapshot of ${target.identity.name}`;
+  const { mounts, stop: writers } = planSnapshot(revision);
+  const stopped = base.record.lifecycle.isAsleep ? [] : writers;
+
+  // The server comes first, as it starts the base again should this run be killed.
+  const [account, policy, role, binding] = serverGuards(target, cluster.systemNamespace, writers) as [
+    KubeObject,
+    ...KubeObject[],
+  ];
+  const [{ items: existing }] = await Promise.all([
+    client.list({ ...TYPES.volumeClaim, namespace: target.namespace, metadataOnly: true }),
+    retainClaims(client, [revision]),
+    ...[account, policy!].map((object) => client.apply(object)),
+    client.apply(role!).then(() => client.apply(binding!)),
+  ]);
+  const patches = await Promise.all(
+    stopped.map(async (workload) => ({ path: await client.path(refOf(workload)), body: restartPatch(workload, id) })),
+  );
+  const task: ServeTask = {
+    action: 'serve',
+    port: SNAPSHOT_PORT,
+    folder: SNAPSHOT_FOLDER,
+    tokens: { upload: digest(uploadToken, 64), download: digest(token, 64) },
+    linger: LINGER,
+    restart: { lease: await client.path(leaseRef(target)), holder: base.runId, patches },
+  };
+  const pod = `slipway-snapshot-${id}`;
+  const place = { target, settings, revision };
+  const { status } = await startPod(
+    client,
+    serverPod(pod, task, { ...place, workload: mounts[0]!.workload }),
+    'Running',
+    purpose,
+  );
+  const server = `http://${authority(status!.podIP!, SNAPSHOT_PORT)}`;
+
+  const claims = [...new Set(mounts.flatMap(claimsOf))].filter((claim) =>
+    existing.some(({ metadata }) => metadata.name === claim),
+  );
+  const upload = async (group: { claims: string[]; workload: string }, index: number): Promise<PostgresOwners> => {
+    const archives = new Map(group.claims.map((claim) => [claim, claim]));
+    const transfer = { action: 'upload', server, token: uploadToken } as const;
+    const uploader = transferPod(`slipway-upload-${id}-${index}`, transfer, archives, {
+      ...place,
+      workload: group.workload,
+    });
+    return JSON.parse((await runPod(client, uploader, purpose)) ?? '{}') as PostgresOwners;
+  };
+  let owners: PostgresOwners[];
+  let hasStayedStopped: boolean;
+  try {
+    if (stopped.length) onStop();
+    await stop(client, writers, stopped, id, target.namespace);
+    owners = await Promise.all(groupClaims(mounts, claims).map(upload));
+  } finally {
+    hasStayedStopped = await withCleanupDeadline(cluster, '30s', (own) => restart(own.client, patches));
+  }
+  if (!hasStayedStopped) {
+    const summary = `${purpose} failed: it was started again before its volumes had been read.`;
+    throw new DiagnosedError({ cause: 'cluster', summary, advice: 'Deploy again.' });
+  }
+  return {
+    at: new Date().toISOString(),
+    pod,
+    server,
+    token,
+    claims,
+    postgresOwners: Object.assign({}, ...owners) as PostgresOwners,
+  };
+}
+
+/** It waits for the pods of all `writers`, as those of a base that has just gone to sleep may still be saving. */
+async function stop(
+  client: KubeClient,
+  writers: KubeObject[],
+  running: KubeObject[],
+  id: string,
+  namespace: string,
+): Promise<void> {
+  const patch = { metadata: { annotations: { [STOPPED_FOR]: id } }, spec: { replicas: 0 } };
+  // A patch that was cut short could take effect after the base has been started again.
+  const writer = client.with(AbortSignal.timeout(10_000));
+  const patching = running.map((workload) => writer.patch(refOf(workload), patch));
+  await Promise.allSettled(patching);
+  await Promise.all(patching);
+  const names = new Set<string | undefined>(writers.map(({ metadata }) => metadata.name));
+  const isWriting = ({ metadata, status }: Pod): boolean =>
+    names.has(metadata.labels?.[LABEL.engine]) && status?.phase !== 'Failed' && status?.phase !== 'Succeeded';
+  await until<Pod, boolean>(client, { ...TYPES.pod, namespace }, (pods) => !pods.some(isWriting));
+}
+
+/** It applies only to a workload that is still stopped for this snapshot, so it undoes no later deploy or sleep. */
+function restartPatch(workload: KubeObject, id: string): object[] {
+  const annotation = `/metadata/annotations/${STOPPED_FOR.replace('/', '~1')}`;
+  return [
+    { op: 'test', path: annotation, value: id },
+    { op: 'test', path: '/spec/replicas', value: 0 },
+    { op: 'remove', path: annotation },
+    { op: 'replace', path: '/spec/replicas', value: replicasOf(workload) },
+  ];
+}
+
+/** Returns whether every workload was still stopped. */
+async function restart(client: KubeClient, patches: { path: string; body: object[] }[]): Promise<boolean> {
+  const call = {
+    method: 'PATCH',
+    query: { fieldManager: 'slipway' },
+    contentType: 'application/json-patch+json',
+  } as const;
+  const results = await Promise.all(
+    patches.map((patch) => client.request({ ...call, ...patch }).catch(ignoring(404, 422))),
+  );
+  return results.every(Boolean);
+}
