@@ -7,9 +7,11 @@ import { expect, test } from '@jest/globals';
 import { served } from '../fixtures/action/shop.ts';
 import { ROOT, runWorkflow } from '../harness/action.ts';
 import { images, importImage, kubectl, kubectlJson, until } from '../harness/cluster.ts';
+import { sql, sqlJob } from '../harness/data/database.ts';
+import { shopEngines } from '../harness/data/shop.ts';
 import { startGitHub, type WorkflowEvent } from '../harness/github.ts';
-import { confinedKubeconfig, repository, uniqueRepo } from '../harness/slipway.ts';
-import { expectWithNote, onTestFinished } from '../jest/extensions.ts';
+import { confinedKubeconfig, repository, slipway, uniqueRepo, writeFiles } from '../harness/slipway.ts';
+import { eventually, expectWithNote, onTestFinished } from '../jest/extensions.ts';
 
 type KubeObject = { kind: string; metadata: { name: string; labels?: Record<string, string> } };
 
@@ -22,21 +24,8 @@ async function objectsMentioning(...marks: string[]) {
   return items.filter((item) => item.kind !== 'Node' && marks.some((mark) => JSON.stringify(item).includes(mark)));
 }
 
-test("under act, the manual's workflow takes a pull request through opened, pushed and merged", async () => {
-  const repo = uniqueRepo(`shop${randomBytes(4).toString('hex')}`);
-  const [owner, name] = repo.split('/') as [string, string];
-  const image = `local.test/${name}:latest`;
-  const publish = (version: string) =>
-    importImage(image, { from: images.busybox, files: { 'www/index.html': version } });
-  const workflow = /```yaml\n(.*?)```/s.exec(await readFile(join(ROOT, 'docs/action.md'), 'utf8'))![1];
-  const workspace = repository({
-    '.github/workflows/preview.yml': `${workflow}        id: preview\n      - run: echo "url=\${{ steps.preview.outputs.url }}"\n`,
-    'slipway.yaml': `
-      engines:
-        web: { image: '${image}', pullPolicy: Always, command: httpd -f -p 8080 -h /www, ports: { http: 8080 } }
-      expose:
-        web: { port: http }`,
-  });
+/** `run` runs the workflows of `workspace` for an event, and returns the URL that one of them prints. */
+async function startAct(repo: string, workspace: string) {
   const git = execa({ cwd: workspace });
   await git`git init -q`;
   await git`git remote add origin https://github.com/${repo}`;
@@ -45,7 +34,7 @@ test("under act, the manual's workflow takes a pull request through opened, push
   const action = await mkdtemp(join(tmpdir(), 'slipway-export-'));
   for (const path of ['action.yml', 'action/package.json', 'action/dist'])
     await cp(join(ROOT, path), join(action, path), { recursive: true });
-  const github = await startGitHub({ owners: [owner] });
+  const github = await startGitHub({ owners: [repo.split('/')[0]!] });
   onTestFinished(async () => void (await Promise.all([github.close(), rm(action, { recursive: true })])));
   const secrets = { KUBECONFIG: await readFile(confinedKubeconfig, 'base64') };
   const run = async (event: WorkflowEvent) => {
@@ -59,6 +48,25 @@ test("under act, the manual's workflow takes a pull request through opened, push
     expectWithNote(exitCode, log).toBe(0);
     return /\| url=(\S*)/.exec(log)?.[1];
   };
+  return { github, run };
+}
+
+test("under act, the manual's workflow takes a pull request through opened, pushed and merged", async () => {
+  const repo = uniqueRepo(`shop${randomBytes(4).toString('hex')}`);
+  const name = repo.split('/')[1]!;
+  const image = `local.test/${name}:latest`;
+  const publish = (version: string) =>
+    importImage(image, { from: images.busybox, files: { 'www/index.html': version } });
+  const workflow = /```yaml\n(.*?)```/s.exec(await readFile(join(ROOT, 'docs/action.md'), 'utf8'))![1];
+  const workspace = repository({
+    '.github/workflows/preview.yml': `${workflow}        id: preview\n      - run: echo "url=\${{ steps.preview.outputs.url }}"\n`,
+    'slipway.yaml': `
+      engines:
+        web: { image: '${image}', pullPolicy: Always, command: httpd -f -p 8080 -h /www, ports: { http: 8080 } }
+      expose:
+        web: { port: http }`,
+  });
+  const { github, run } = await startAct(repo, workspace);
   const pull = await github.openPullRequest(repo);
 
   await publish('version 1');
@@ -82,3 +90,44 @@ test("under act, the manual's workflow takes a pull request through opened, push
   await kubectl('wait', '--for=delete', `namespace/${namespace}`, '--timeout=180s');
   expect(await objectsMentioning(name, namespace, labels!['slipway.dev/environment']!)).toEqual([]);
 });
+
+test("under act, the manual's workflow keeps main deployed, and a pull request starts with its row", async () => {
+  const repo = uniqueRepo(`shop${randomBytes(4).toString('hex')}`);
+  const workflow = /```yaml\n(on:.*?)```/s.exec(await readFile(join(ROOT, 'docs/data.md'), 'utf8'))![1]!;
+  const { files: _, ...engines } = shopEngines;
+  const workspace = repository({
+    '.github/workflows/preview.yml': workflow,
+    'slipway.yaml': { base: 'main', engines },
+  });
+  const { github, run } = await startAct(repo, workspace);
+  const environments = async () => JSON.parse(String((await slipway(['list', '--repo', repo, '--json'])).stdout));
+  const rowsOf = (environment) => sql(environment, "select string_agg(x, ' ' order by x) from t");
+
+  await run({ name: 'push', repo, payload: { ref: 'refs/heads/main', repository: { default_branch: 'main' } } });
+  const [main] = await environments();
+  expect(main).toMatchObject({ identity: { name: 'main' }, expiresAt: null });
+  await sql(main, "insert into t values ('main')");
+
+  const own = sqlJob("insert into t values ('own')", { needs: ['seed'] });
+  writeFiles(workspace, { 'slipway.yaml': { base: 'main', engines: { ...engines, own } } });
+  const pull = await github.openPullRequest(repo);
+  await run(pull.opened);
+  const preview = (await environments()).find(({ identity }) => identity.pr);
+  expect((await pull.comments())[0]!.body).toContain('The data began as a copy of `main`');
+  await sql(preview, "delete from t where x = 'main'");
+  await run(await pull.push());
+  expect([await rowsOf(preview), await rowsOf(main)]).toEqual(['own seed', 'main seed']);
+  await slipway(['reset', preview.name], { reject: true });
+  expect(await rowsOf(preview)).toBe('main own seed');
+
+  await run(await pull.merge());
+  await slipway(['down', main.name], { reject: true });
+  await kubectl(
+    'wait',
+    '--for=delete',
+    `namespace/${main.namespace}`,
+    `namespace/${preview.namespace}`,
+    '--timeout=180s',
+  );
+  await eventually(() => objectsMentioning(main.namespace, preview.namespace), { interval: 1_000 }).toEqual([]);
+}, 600_000);

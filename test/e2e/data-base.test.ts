@@ -1,6 +1,9 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { images, kubectl } from '../harness/cluster.ts';
-import { inEngine, sql, sqlJob } from '../harness/data/database.ts';
+import { paths } from '../cluster/layout.ts';
+import { images, importImage, kubectl } from '../harness/cluster.ts';
+import { inEngine, postgres, sql, sqlJob } from '../harness/data/database.ts';
 import { repositoryWithBase, shopEngines } from '../harness/data/shop.ts';
 import { objectsIn } from '../harness/preview.ts';
 import { eventually } from '../jest/extensions.ts';
@@ -21,7 +24,10 @@ test.concurrent(
       ready: { command: ['true'] },
       command: ['sh', '-c', `while :; do psql -h db -U postgres -qc "${transfer}" 2>/dev/null; sleep 0.05; done`],
     };
-    await using shop = repositoryWithBase({ ...shopEngines, cache, writer });
+    const amcheck = join(paths.conda, 'lib/amcheck.so');
+    const db = postgres({ image: 'local.test/postgres:17-amcheck' });
+    await importImage(db.image, { from: images.postgres, files: { [amcheck]: await readFile(amcheck) } });
+    await using shop = repositoryWithBase({ ...shopEngines, db, cache, writer });
     const main = await shop.json('main', 'up');
     expect(main.expiresAt).toBeNull();
     await sql(
@@ -32,7 +38,7 @@ test.concurrent(
     await inEngine(main, 'files', 'sh', '-c', 'echo main >/uploads/photo');
     await eventually(() => sql(main, 'select count(*) > 2 from entry')).toBe('t');
 
-    shop.write({ ...shopEngines, cache, own: sqlJob("insert into t values ('own')", { needs: ['seed'] }) });
+    shop.write({ ...shopEngines, db, cache, own: sqlJob("insert into t values ('own')", { needs: ['seed'] }) });
     const preview = await shop.json(1, 'up');
     expect(preview.data.copy.base).toBe('main');
     expect(await rowsOf(preview)).toBe('main own seed');
@@ -41,7 +47,10 @@ test.concurrent(
     const isWhole =
       'select (select sum(balance) from account) = 0 and (select max(balance) from account) = count(*) and count(*) > 2 from entry';
     expect(await sql(preview, isWhole)).toBe('t');
-    expect(await inEngine(preview, 'db', 'pg_dump', '-U', 'postgres')).toContain('COPY public.entry');
+    const corruptions = `create extension amcheck;
+      select count(*) from pg_class, verify_heapam(oid) where relkind = 'r';
+      select count(bt_index_parent_check(oid, true)) > 100 from pg_class where relkind = 'i'`;
+    expect(await sql(preview, corruptions)).toBe('0\nt');
     expect(await variableOf(preview, 'files', 'KEY')).toBe(await variableOf(main, 'files', 'KEY'));
     expect(await variableOf(preview, 'db', 'POSTGRES_PASSWORD')).not.toBe(
       await variableOf(main, 'db', 'POSTGRES_PASSWORD'),

@@ -99,6 +99,16 @@ test("an image's VOLUMEs get claims, but for scratch space and code; a database'
   expect(whereIs(await push(files, revision), 'web', '/uploads/a')).toBe(whereIs(revision, 'web', '/uploads/a'));
 });
 
+test.each([
+  ['while :; do psql -h db -U postgres -c vacuum; sleep 9; done', 0],
+  ['pg_dump postgres://db/postgres >/tmp/dump', 0],
+  ['sleep 1; exec postgres -c fsync=off', 1],
+  ['docker-entrypoint.sh postgres & sleep 5; psql -c "select 1"; wait', 1],
+  ['/usr/local/bin/boot', 1],
+])("a database's image that runs the script `%s` gets %i claims", async (script, count) => {
+  expect(claimsIn(await push(engines({ db: postgres({ command: ['sh', '-c', script] }) })))).toHaveLength(count);
+});
+
 test('two engines never get one claim by the way that their names join', async () => {
   const revision = await push(engines({ db: app({ 'data-orders': '/data' }), 'orders-db': app({ data: '/data' }) }));
   expect(whereIs(revision, 'db', '/data')).not.toBe(whereIs(revision, 'orders-db', '/data'));
