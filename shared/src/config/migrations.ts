@@ -2,10 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import path from 'node:path';
 import { resolvePath } from './checkout.ts';
-import type { Spec } from './spec.ts';
-
-/** A hash of each file under the paths of `resetOn`, by its path in the checkout. */
-export type Migrations = Record<string, string>;
+import type { Migrations, Spec } from './spec.ts';
 
 export function migrationPathsOf({ resetOn, folder }: Pick<Spec, 'resetOn' | 'folder'>): string[] {
   return resetOn.map((written) => path.posix.normalize(resolvePath(folder, written)).replace(/\/$/, ''));

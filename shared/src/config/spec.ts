@@ -4,7 +4,6 @@ import type { Build } from './build.ts';
 import type { Checkout } from './checkout.ts';
 import type { Config } from './config.ts';
 import type { Engine } from './engine.ts';
-import type { Migrations } from './migrations.ts';
 
 export interface ProgramResult {
   exitCode: number;
@@ -49,6 +48,9 @@ export interface ClosedPort {
   /** Whether a browser could open it, were it exposed. */
   isHttp: boolean;
 }
+
+/** A hash of each file under the paths of `resetOn`, by its path in the checkout. */
+export type Migrations = Record<string, string>;
 
 /** All that the repository says, validated, with Compose services turned into engines. */
 export interface Spec extends Omit<Config, 'engines' | 'builds'> {

@@ -1,9 +1,8 @@
 import type { V1Node } from '@kubernetes/client-node';
 import type { Chain } from '../chains/chain.ts';
 import type { PlanContext, PlanFacts, PlannedObject } from '../config/context.ts';
-import type { Migrations } from '../config/migrations.ts';
 import type { SecretSources, UsedSecrets } from '../config/resolver.ts';
-import type { Spec } from '../config/spec.ts';
+import type { Migrations, Spec } from '../config/spec.ts';
 import type { Raw } from '../kube/object.ts';
 import type { ChainSummary, Endpoint, Environment } from '../model/environment.ts';
 import type { Claims } from '../routing/ports.ts';

@@ -9,7 +9,7 @@ import type { KubeObject, Raw } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
 import { FORMAT, LABEL } from '../kube/labels.ts';
 import type { Revision } from '../plan/draft.ts';
-import type { Migrations } from '../config/migrations.ts';
+import type { Migrations } from '../config/spec.ts';
 import type { ChartSecrets } from '../config/chart-secrets.ts';
 import type { Settings } from '../config/settings.ts';
 import { sign } from '../config/sign.ts';

@@ -1,5 +1,5 @@
 import type { V1Container } from '@kubernetes/client-node';
-import type { Migrations } from '../../config/migrations.ts';
+import type { Migrations } from '../../config/spec.ts';
 import { parseImage } from '../../images/reference.ts';
 import { ANNOTATION } from '../../kube/labels.ts';
 import { type KubeObject, keyOf } from '../../kube/object.ts';

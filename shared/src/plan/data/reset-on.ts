@@ -1,7 +1,7 @@
-import { type Migrations, migrationPathsOf } from '../../config/migrations.ts';
+import { migrationPathsOf } from '../../config/migrations.ts';
 import { contains } from '../../config/mounts.ts';
 import { problemAt } from '../../config/problems.ts';
-import type { Spec } from '../../config/spec.ts';
+import type { Migrations, Spec } from '../../config/spec.ts';
 import { InputError } from '../../model/errors.ts';
 
 /** The files under the paths of `resetOn` in one commit. */
