@@ -67,7 +67,7 @@ test.concurrent.each([
   'a deploy that is killed %s leaves the base running, and the next one makes a whole copy',
   async (_, isLast) => {
     const { shop, main } = await shopWithBase();
-    await using _shop = shop;
+    await using _ = shop;
     expect(await kill(shop, 1, 'up', isLast)).toBe(true);
     await expectBaseToServe(shop, main);
     expect(await contentsOf(await shop.json(1, 'up'))).toBe(COPY);
@@ -79,7 +79,7 @@ test.concurrent(
   'a reset that is killed with half of its volumes deleted is finished by a wake',
   async () => {
     const { shop } = await shopWithBase();
-    await using _shop = shop;
+    await using _ = shop;
     await write(await shop.json(1, 'up'), 'mine');
     expect(await kill(shop, 1, 'reset', deletesClaim)).toBe(true);
     expect(await contentsOf(await shop.json(1, 'wake'))).toBe(COPY);
@@ -91,7 +91,7 @@ test.concurrent(
   '%s, killed after any write, is put right by the next run',
   async (command) => {
     const { shop, main } = await shopWithBase();
-    await using _shop = shop;
+    await using _ = shop;
     for (let number = 0, isKilled = true; isKilled; number++) {
       const pr = command === 'up' ? number + 1 : 1;
       if (command === 'reset') await write(await shop.json(pr, number ? 'reset' : 'up'), 'mine');

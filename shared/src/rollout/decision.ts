@@ -73,7 +73,7 @@ export function decideDeploy(
   { revision, secrets, restart, reset, recordBefore, events }: DeployRequest,
   run: { id: string; now: string },
 ): DeployDecision {
-  const { summary, hash, claims } = revision;
+  const { hash, claims } = revision;
   const { created, updated, removed, unchanged } = diffRevisions(state.failed ?? state.good, revision);
   // After a run that finished, the namespace holds the good revision and nothing else.
   const isClean = !reset && isServing(deriveStatus(record.lifecycle).status) && record.revision === state.good?.hash;
