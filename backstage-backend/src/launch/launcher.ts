@@ -118,6 +118,7 @@ export class Launcher {
       core.up(fleet.mirror(launch.cluster).cluster, {
         ...{ identity, config, vars, ttl, owner, secrets, allowedRemotes, signal, ...checkout },
         via: 'portal',
+        isFork: async () => !(await isOwnCommit()),
         registry: settings.builds.registry,
         building: buildPolicyOf(settings, { githubHost: repositories.githubHost, repo: identity.repo, isOwnCommit }),
         runId: launch.id,
