@@ -41,3 +41,9 @@ test('a config may have 40,000 keys in one map, and a repeat among them is found
   const text = lines(40_000, (index) => `KEY_${index}: a`);
   expect(() => readDocument(`${text}\nKEY_7: b`, 'file')).toThrow('file:40001: The key "KEY_7" is written twice.');
 });
+
+test('a lone carriage return ends a line, and what pasting brings with it is named', () => {
+  expect(readDocument('a: b\rc: d\r', 'file').value).toEqual({ a: 'b', c: 'd' });
+  expect(() => readDocument('```yaml\na:\n  b: c\n```\n', 'file')).toThrow("Markdown's");
+  expect(() => readDocument('a:\n  b:\u00a0c\n  d: e\n', 'file')).toThrow('no-break space');
+});
