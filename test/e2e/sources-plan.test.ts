@@ -7,8 +7,10 @@ import { join } from 'node:path';
 import { connect, plan, type PlanResult, type UpRequest } from '@slipway/core';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { Checkout } from '../../shared/src/config/checkout.ts';
+import { surveySource } from '../../shared/src/sources/survey.ts';
 import { toolsPath } from '../harness/cluster.ts';
-import { confinedKubeconfig, repository, slipway } from '../harness/slipway.ts';
+import { confinedKubeconfig, repository, slipway, writeFiles } from '../harness/slipway.ts';
 import { readBothWays } from '../sources/compose-agreement.ts';
 
 Object.assign(process.env, { KUBECONFIG: confinedKubeconfig, PATH: toolsPath });
@@ -169,6 +171,20 @@ describe('Helm', () => {
       expect(notes).toContain('ServiceMonitor app is left out: a preview is not monitored.');
     },
   );
+
+  test.concurrent("a chart's Ingress says what to expose, although it is off by default", async () => {
+    const cwd = repository();
+    await execa('helm', ['create', 'shop'], { cwd });
+    const survey = async () => surveySource(await Checkout.open(cwd), 'helm', 'shop');
+    expect(await survey()).toMatchObject({ source: { helm: 'shop' }, expose: { shop: { service: 'shop', port: 80 } } });
+
+    writeFiles(cwd, {
+      'shop/templates/own.yaml': configMap('own', '{ url: "https://{{ (first .Values.ingress.hosts).host }}/home" }'),
+    });
+    const { source, expose } = await survey();
+    const { objects, endpoints } = await planIn(writeFiles(cwd, { 'slipway.yaml': { sources: [source], expose } }));
+    expect(find(objects, 'ConfigMap', 'own').data.url).toBe(`${endpoints.shop.url}/home`);
+  });
 
   test.concurrent('a chart that draws passwords and certificates shows none of them', async () => {
     const template = `{{ $ca := genCA "app" 1 }}\n${configMap('drawn', '{ url: "db://app:{{ randAlphaNum 20 }}@db/app", key: {{ $ca.Key | quote }} }')}`;

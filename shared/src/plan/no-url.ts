@@ -28,12 +28,12 @@ export function explainNoUrl({ spec, rendered }: PlanInput, objects: KubeObject[
   const published = closed
     .filter(({ isHttp }) => isHttp)
     .map(({ service, port }) => [service, { service, port }] as const);
-  const choices = [
-    fromSources,
-    Object.fromEntries(published.slice(0, 1)),
-    webServicesIn(services),
-    firstPortOf(services),
-  ];
+  // Where it is a guess, one endpoint is enough, and port 80 is the likeliest.
+  const web = Object.entries(webServicesIn(services)).sort(
+    ([, a], [, b]) => Number(b.port === 80) - Number(a.port === 80),
+  );
+  const guesses = [published, web].map((entries) => Object.fromEntries(entries.slice(0, 1)));
+  const choices = [fromSources, ...guesses, firstPortOf(services)];
   const expose = choices.find((choice) => Object.keys(choice).length);
   if (!expose)
     return `${reasons.join(' ')} No engine or Service names a port that a browser could open. Give one, and add to slipway.yaml:\n${stringify({ expose: { NAME: { port: 8080 } } }).trimEnd()}`;

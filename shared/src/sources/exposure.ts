@@ -1,6 +1,7 @@
 import type { V1ServicePort, V1ServiceSpec } from '@kubernetes/client-node';
 import { slugOf } from '../kube/names.ts';
 import type { KubeObject } from '../kube/object.ts';
+import { isHeadless } from '../kube/services.ts';
 import { podSpecOf } from '../kube/workloads.ts';
 import { datastoreOf } from '../images/datastores.ts';
 import { isExposable, routesIn, selectedBy, type SourceRoute } from './routes.ts';
@@ -55,10 +56,13 @@ export function webServicesIn(objects: KubeObject[]): Record<string, SuggestedEn
     !NOT_FOR_VISITORS.test(name) &&
     (WEB_PORT_NAME.test(name) || WEB_PORTS.includes(port) || targetPort === 80);
   return Object.fromEntries(
-    objects.filter(isExposable).flatMap(({ metadata: { name }, spec }) => {
-      const port = NOT_FOR_VISITORS.test(name) ? undefined : (spec as V1ServiceSpec).ports?.find(isWeb)?.port;
-      return port ? [[slugOf(name, 40), { service: name, port }]] : [];
-    }),
+    objects
+      .filter(isExposable)
+      .filter((service) => !isHeadless(service))
+      .flatMap(({ metadata: { name }, spec }) => {
+        const port = NOT_FOR_VISITORS.test(name) ? undefined : (spec as V1ServiceSpec).ports?.find(isWeb)?.port;
+        return port ? [[slugOf(name, 40), { service: name, port }]] : [];
+      }),
   );
 }
 

@@ -5,7 +5,7 @@ import { groupOf, type KubeObject } from '../kube/object.ts';
 import { builtInResource, TYPES } from '../kube/resources.ts';
 import type { Checkout } from '../config/checkout.ts';
 import { isMapping, readDocuments } from './documents.ts';
-import { servesDatastore, type SuggestedEndpoint, suggestExposure } from './exposure.ts';
+import { servesDatastore, type SuggestedEndpoint, suggestExposure, webServicesIn } from './exposure.ts';
 import type { Capabilities } from './helm/capabilities.ts';
 import { loadChart } from './helm/chart.ts';
 import { isTest } from './helm/hooks.ts';
@@ -86,38 +86,57 @@ function surveyChart(folder: string, context: SourceContext): Promise<SourceSurv
       return objects.map(({ object }) => object).filter((object) => !isTest(object));
     };
     const plain = surveyOf({ helm: folder }, await render([]));
+    if (routesIn(plain.objects).length) return plain;
     const valuesFile = path.posix.join(folder, 'values.yaml');
     const [values] = readDocuments(chart.files.get('values.yaml')?.toString() ?? '', valuesFile, 'kubectl');
-    const switches = routesIn(plain.objects).length ? [] : ingressSwitchesIn(values?.value);
-    if (!switches.length) return plain;
-
-    const objects = await render(switches.map((key) => `--set=${key}=true`)).catch((error: unknown) => {
-      // Such a chart demands a host for its Ingress.
-      if (error instanceof InputError) return [];
-      throw error;
-    });
-    const routes = routesIn(objects);
-    const { expose, advice } = surveyOf({}, objects);
-    // A database stays closed, unless its chart opens it by default.
-    const open = plain.objects.filter((object) => isExposable(object) && !servesDatastore(object, plain.objects));
-    const services = new Set(open.map(({ metadata }) => metadata.name));
-    if (!routes.length || !routes.every(({ service }) => services.has(service))) return plain;
-    // An application that is told its public host needs the Ingress on, so that a deploy knows which host to replace.
-    const texts = objects.filter((object) => !routes.some((route) => route.object === object)).flatMap(textsOf);
-    const needsHost = routes.some(({ host }) => host?.includes('.') && texts.some(({ text }) => text.includes(host)));
-    const set = Object.fromEntries(switches.map((key) => [key, true]));
-    return { ...plain, expose, advice, ...(needsHost && { source: { helm: { chart: folder, set } } }) };
+    const groups = ingressSwitchesIn(values?.value);
+    for (const switches of groups) {
+      const objects = await render(switches.map((key) => `--set=${key}=true`)).catch((error: unknown) => {
+        // The chart demands more values for this Ingress, such as a host.
+        if (error instanceof InputError) return [];
+        throw error;
+      });
+      if (!leadsToApplication(objects, plain.objects)) continue;
+      const set = Object.fromEntries(switches.map((key) => [key, true]));
+      // An application that is told its public host needs the Ingress on, so that a deploy knows which host to replace.
+      const source = namesOwnHost(objects) ? { helm: { chart: folder, set } } : plain.source;
+      return { ...surveyOf(source, objects), objects: plain.objects };
+    }
+    // An Ingress that lists no host by default has no rules. It can mean only one Service if there is only one.
+    const web = webServicesIn(openServicesIn(plain.objects));
+    return groups.length && Object.keys(web).length === 1 && !Object.keys(plain.expose).length
+      ? { ...plain, expose: web }
+      : plain;
   });
 }
 
-/** The keys such as `ingress.enabled` that are nearest the top of a chart's values. */
-function ingressSwitchesIn(values: unknown): string[] {
+/** A database stays closed, unless its chart opens it by default. */
+function openServicesIn(objects: KubeObject[]): KubeObject[] {
+  return objects.filter((object) => isExposable(object) && !servesDatastore(object, objects));
+}
+
+/** Whether there are routes, and all lead to Services that the chart has by default. */
+function leadsToApplication(objects: KubeObject[], byDefault: KubeObject[]): boolean {
+  const open = openServicesIn(byDefault);
+  const routes = routesIn(objects);
+  return routes.length > 0 && routes.every(({ service }) => open.some(({ metadata }) => metadata.name === service));
+}
+
+function namesOwnHost(objects: KubeObject[]): boolean {
+  const routes = routesIn(objects);
+  const texts = objects.filter((object) => !routes.some((route) => route.object === object)).flatMap(textsOf);
+  return routes.some(({ host }) => host?.includes('.') && texts.some(({ text }) => text.includes(host)));
+}
+
+/** The keys such as `ingress.enabled` that are off in a chart's values, grouped by depth from the top. */
+function ingressSwitchesIn(values: unknown): string[][] {
+  const groups: string[][] = [];
   let level = isMapping(values) ? Object.entries(values) : [];
   for (let depth = 0; depth < 3; depth++) {
     const found = level.filter(
       ([key, value]) => /(^|\.)ingress$/.test(key) && isMapping(value) && value.enabled === false,
     );
-    if (found.length) return found.map(([key]) => `${key}.enabled`);
+    if (found.length) groups.push(found.map(([key]) => `${key}.enabled`));
     // A part of the chart that is off has nothing to expose.
     level = level.flatMap(([key, value]) =>
       isMapping(value) && value.enabled !== false && /^[-.\w]+$/.test(key)
@@ -125,5 +144,5 @@ function ingressSwitchesIn(values: unknown): string[] {
         : [],
     );
   }
-  return [];
+  return groups;
 }

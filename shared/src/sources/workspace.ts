@@ -10,6 +10,8 @@ export const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 const MAX_SOURCE_BYTES = 64 * 1024 * 1024;
 const MAX_SECONDS = 120;
 
+const DEMANDS_VALUE = /^execution error .*\b(required|must be (set|specified|provided)|provide|specify)\b/is;
+
 const ALWAYS_PASSED = /^(PATH|SystemRoot|SSL_CERT_(FILE|DIR)|(HTTPS?|NO|ALL)_PROXY)$/i;
 /** Where a runner keeps its sign-ins to registries and Git hosts. */
 const PASSED_ON_A_RUNNER =
@@ -115,9 +117,9 @@ export class Workspace {
       .replaceAll(this.root + path.sep, '')
       .replace(/^Error: |\s*Use --debug flag.*/gm, '');
     // Whole lines only: half of a secret would escape masking.
-    throw new InputError({
-      ...from,
-      message: `${program} failed: ${reason.trim().split('\n').slice(0, 20).join('\n')}`,
-    });
+    const lines = reason.trim().split('\n').slice(0, 20);
+    if (program === 'helm' && DEMANDS_VALUE.test(reason))
+      lines.push('Give the value under "set" of this source\'s "helm". A password can be ${{ generated.NAME }}.');
+    throw new InputError({ ...from, message: `${program} failed: ${lines.join('\n')}` });
   }
 }

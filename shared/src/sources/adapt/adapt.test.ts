@@ -121,7 +121,10 @@ const namesOf = (objects) => objects.map(({ kind, metadata }) => `${kind} ${meta
 test('what a preview can do without is left out with all that serves it, and reported', async () => {
   const webhooks = [{ clientConfig: { service: { name: 'injector' } } }];
   const { objects, notes } = await adapt([
-    workload('Deployment', 'app', { priorityClassName: 'a' }),
+    workload('Deployment', 'app', {
+      priorityClassName: 'a',
+      initContainers: [{ name: 'tune', command: ['sysctl'], securityContext: { privileged: true } }],
+    }),
     ...clusterRights('app', []),
     object('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration', { webhooks }),
     workload('Deployment', 'injector'),
@@ -134,7 +137,7 @@ test('what a preview can do without is left out with all that serves it, and rep
     object('v1', 'PersistentVolumeClaim', { spec: { storageClassName: 'manual' } }),
   ]);
   expect(namesOf(objects)).toEqual(['Deployment app', 'PersistentVolumeClaim a']);
-  expect(JSON.stringify(objects)).not.toMatch(/priorityClassName|manual/);
+  expect(JSON.stringify(objects)).not.toMatch(/priorityClassName|manual|sysctl/);
   expect(notes.match(/is left out/g)).toHaveLength(11);
 });
 

@@ -1,4 +1,5 @@
 import type {
+  V1Container,
   V1NetworkPolicySpec,
   V1PersistentVolumeClaimSpec,
   V1PodSpec,
@@ -71,6 +72,10 @@ export function adaptFields(planned: PlannedObject, report: Report): void {
 
 function adaptPod(planned: PlannedObject, report: Report): void {
   const pod = templateOf(planned.object)!.spec;
+  for (const tuner of pod.initContainers?.filter(tunesNode) ?? []) {
+    pod.initContainers = pod.initContainers!.filter((container) => container !== tuner);
+    report.note(planned.object, `does not run ${tuner.name}, which changes the node's sysctls. The node's own apply`);
+  }
   for (const { description, field } of demandsOnNode(pod))
     report.refuse(planned, `${description}. ${SHARED_NODES}`, { field });
   if (relaxSpreading(pod))
@@ -85,6 +90,10 @@ function adaptPod(planned: PlannedObject, report: Report): void {
     const lastByName = new Map(container.env?.map(({ name }, index) => [name, index]));
     container.env &&= container.env.filter(({ name }, index) => lastByName.get(name) === index);
   }
+}
+
+function tunesNode({ name, command = [], args = [], securityContext }: V1Container): boolean {
+  return securityContext?.privileged === true && /sysctl/.test(JSON.stringify([name, command, args]));
 }
 
 /** These settings wait for someone to go on by hand, and until then the old code runs. Returns whether there were any. */
