@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
+import { execa } from 'execa';
 import { expect, test } from '@jest/globals';
-import { adminKubeconfig, images, privateRegistry, registries } from '../harness/cluster.ts';
+import { adminKubeconfig, images, privateRegistry, registries, toolsPath } from '../harness/cluster.ts';
 import { objectsIn, pageOf, podsOf, preview } from '../harness/preview.ts';
 import { installOwn } from '../harness/safety/installation.ts';
 import { get, repository, slipway, writeFiles } from '../harness/slipway.ts';
@@ -142,4 +143,31 @@ test.concurrent('a private image is refused before its build until the installat
   const [{ spec }] = await objectsIn(environment, 'pods');
   expect(spec.imagePullSecrets).toEqual([{ name: 'slipway-pull' }]);
   expect(JSON.parse(readFileSync(`${env.DOCKER_CONFIG}/config.json`, 'utf8'))).toEqual({ auths });
+});
+
+test.concurrent('after init, a chart from helm create serves the Dockerfile beside it', async () => {
+  await using shop = preview({
+    Dockerfile: `FROM ${images.busybox}\nCOPY index.html /www/\nEXPOSE 8080\n${SERVE}`,
+    'index.html': 'not nginx',
+  });
+  await execa('helm', ['create', 'chart'], { cwd: shop.cwd, env: { PATH: toolsPath } });
+  const { stdout } = await slipway(['init'], { cwd: shop.cwd });
+  expect(stdout).toMatch(/Dockerfile builds the image that it calls nginx.*The config plans/s);
+  const environment = await shop.up();
+  expect(await pageOf(environment, Object.keys(environment.endpoints)[0])).toBe('not nginx');
+});
+
+test.concurrent('a value of a .env that Git ignores is never shown, nor built into an image', async () => {
+  const web = { build: { args: { NPM_TOKEN: '${NPM_TOKEN}' } }, environment: ['DSN'], ports: ['3000:3000'] };
+  const shop = preview({
+    'compose.yaml': { services: { web } },
+    Dockerfile: `FROM ${images.busybox}\nARG NPM_TOKEN\nRUN true`,
+    '.env': 'NPM_TOKEN=made-up-token\nDSN=made-up-address',
+    '.gitignore': '.env',
+  });
+  await execa('git', ['init', '-q'], { cwd: shop.cwd });
+  const [planned, built] = await Promise.all([shop.run('plan'), shop.run('build')]);
+  expect([planned, built].map(({ stdout, stderr }) => `${stdout}${stderr}`).join()).not.toContain('made-up');
+  expect(planned.exitCode).toBe(0);
+  expect(built.stderr).toContain('NPM_TOKEN of web comes from a file that Git ignores');
 });

@@ -425,6 +425,7 @@ test.concurrent('init writes a workflow that actionlint accepts, and a config th
     'compose.yaml': {
       services: { my_web: { build: { context: 'web', args: { A: '1', B: 'x y' } }, ports: ['3000:3000'] } },
     },
+    'web/Dockerfile': 'FROM scratch',
   });
   expect((await slipway(['init'], { cwd })).stdout).toMatch(
     /Wrote slipway\.yaml\nWrote \.github\/workflows\/preview\.yml/,

@@ -32,8 +32,12 @@ export function resolvePath(folder: string, written: string): string {
 export class Checkout {
   readonly root: string;
 
-  private constructor(root: string) {
+  /** Absolute paths that count as missing. */
+  readonly #hidden: Set<string>;
+
+  private constructor(root: string, hidden = new Set<string>()) {
     this.root = root;
+    this.#hidden = hidden;
   }
 
   static async open(folder: string): Promise<Checkout> {
@@ -41,6 +45,11 @@ export class Checkout {
       throw new InputError(`The folder ${folder} does not exist.`);
     });
     return new Checkout(root);
+  }
+
+  /** The same checkout, as if these files and folders were not in it. */
+  without(files: string[]): Checkout {
+    return new Checkout(this.root, new Set(files.map((file) => path.resolve(this.root, file))));
   }
 
   /** The real, absolute path of something inside the checkout, or undefined where there is nothing. */
@@ -52,7 +61,7 @@ export class Checkout {
     if (real && path.relative(this.root, real).split(path.sep).includes('.git')) {
       throw new InputError({ ...from, message: `${file} is inside .git, which can hold credentials.` });
     }
-    return real;
+    return real && !this.#isHidden(absolute) && !this.#isHidden(real) ? real : undefined;
   }
 
   async entry(file: string, from?: SourcePosition): Promise<Entry> {
@@ -82,7 +91,8 @@ export class Checkout {
 
   /** The names in a folder. */
   async list(folder: string, from?: SourcePosition): Promise<string[]> {
-    return (await readdir(await this.#existing(folder, from))).filter((name) => name !== '.git');
+    const real = await this.#existing(folder, from);
+    return (await readdir(real)).filter((name) => name !== '.git' && !this.#isHidden(path.join(real, name)));
   }
 
   /** The files below a folder, at any depth, in order of name. */
@@ -106,6 +116,11 @@ export class Checkout {
     const real = await this.locate(file, from);
     if (!real) throw new InputError({ ...from, message: `${file} does not exist.` });
     return real;
+  }
+
+  #isHidden(absolute: string): boolean {
+    if (!this.#hidden.size || absolute.length <= this.root.length) return false;
+    return this.#hidden.has(absolute) || this.#isHidden(path.dirname(absolute));
   }
 
   #holds(absolute: string): boolean {

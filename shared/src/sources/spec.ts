@@ -23,15 +23,22 @@ import { unusedValueNotes } from './unused-values.ts';
 const DEFAULT_FILES = ['slipway.yaml', 'slipway.yml'];
 const COMPOSE_NAME = /^(docker-)?compose([-.].*)?\.ya?ml$/;
 
+interface LoadOptions extends RegistryAccess {
+  /** In place of the request's directory. */
+  checkout?: Checkout;
+  /** A config at the checkout's root that is yet to be written. */
+  document?: ConfigDocument;
+}
+
 export interface LoadedSpec extends Spec {
   /** It remembers what the registries said while the Spec was loaded. */
   inspector: ImageInspector;
 }
 
 /** Reads the config and its sources into one validated Spec. It asks registries, and needs no cluster. */
-export async function loadSpec(request: SpecRequest, target: Target, access: RegistryAccess = {}): Promise<LoadedSpec> {
-  const checkout = await Checkout.open(request.directory);
-  const { document, folder } = await findConfig(checkout, request.config);
+export async function loadSpec(request: SpecRequest, target: Target, options: LoadOptions = {}): Promise<LoadedSpec> {
+  const checkout = options.checkout ?? (await Checkout.open(request.directory));
+  const { document, folder } = options.document ? { document: options.document, folder: '.' } : await findConfig(checkout, request.config);
   const { where } = document;
   const config = readConfig(document, request, target);
   const base = {
@@ -56,7 +63,7 @@ export async function loadSpec(request: SpecRequest, target: Target, access: Reg
   if (!engines.length && !spec.sources.length)
     throw new InputError({ ...where([]), message: 'There is nothing to deploy: add "engines" or "sources".' });
 
-  const inspector = new ImageInspector(checkout, registriesFor(config, request, access));
+  const inspector = new ImageInspector(checkout, registriesFor(config, request, options));
   const [inspected, loaded] = await Promise.all([
     inspectEngines(spec, inspector),
     loadSources(spec, { ...request, vars: config.vars }, inspector),

@@ -1,7 +1,8 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { parse } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { folderWith } from '../../../../test/sources/folder.ts';
 import { targetOf } from '../../kube/names.ts';
 import { loadSpec } from '../../sources/spec.ts';
@@ -43,7 +44,7 @@ test.each<[string, Record<string, string | object>, object]>([
   [
     'a Dockerfile',
     { Dockerfile: 'FROM node\r\nEXPOSE 3000/tcp\r\n' },
-    { engines: { web: { ports: { http: 3000 } } }, expose: { web: { port: 3000 } } },
+    { engines: { web: { build: '.', ports: { http: 3000 } } }, expose: { web: { port: 3000 } } },
   ],
 ])('a repository with %s gets a config that loads', async (_, files, config) => {
   const directory = folderWith(files);
@@ -79,4 +80,67 @@ test('nothing is written through a link that leaves the repository', async () =>
 
 test('a repository with nothing to run is told what to write', async () => {
   await expect(init({ directory: folderWith({ 'README.md': '' }) })).rejects.toThrow('Write slipway.yaml by hand');
+});
+
+async function initIn(files: Parameters<typeof folderWith>[0]) {
+  const directory = folderWith(files);
+  execFileSync('git', ['init', '-q'], { cwd: directory });
+  const result = await init({ directory });
+  const [config, workflow] = result.written.map((file) => readFileSync(join(directory, file), 'utf8'));
+  return { result, config: parse(config!), workflow: parse(workflow!), all: JSON.stringify([result, config, workflow]) };
+}
+
+test('a Compose file that builds gets the one step, and no value of an ignored file is written or shown', async () => {
+  const web = { build: { args: { NPM_TOKEN: '${NPM_TOKEN}' } }, ports: ['${PORT:-3000}:3000'], user: '${RUN_AS:-1}' };
+  const { result, config, workflow, all } = await initIn({
+    'compose.yaml': { services: { web } },
+    'compose.override.yaml': { services: { web: { image: 'made-up-image' } } },
+    Dockerfile: 'FROM node',
+    '.env': 'NPM_TOKEN=made-up-value\nPORT=made-up-port\nRUN_AS=made-up-user',
+    '.gitignore': '.env\n*.override.yaml',
+  });
+  expect(all).not.toContain('made-up');
+  expect(config).toEqual({ sources: [{ compose: 'compose.yaml' }] });
+  expect(workflow.jobs.preview.steps).toHaveLength(2);
+  expect(workflow.permissions.packages).toBe('write');
+  expect(result).toMatchObject({ problem: undefined, choices: expect.arrayContaining(['These get a URL: web.']) });
+  expect(result.notes.join()).toContain('NPM_TOKEN');
+});
+
+const hotReload = { build: { target: 'dev' }, volumes: ['./src:/app/src'] };
+test.each([
+  ['is left out', { ports: ['3000:3000'] }, hotReload, 'compose.yaml'],
+  ['stays where only it publishes a port', {}, { ...hotReload, ports: ['3000:3000'] }, '.'],
+])('a hot-reload override %s', async (_, main, override, chosen) => {
+  const { config, result } = await initIn({
+    'compose.yaml': stringify({ services: { web: { build: { target: 'prod' }, ...main } } }),
+    'compose.override.yaml': stringify({ services: { web: override } }),
+    Dockerfile: 'FROM node AS dev\nFROM node AS prod',
+    'src/index.js': '',
+  });
+  expect(config).toEqual({ sources: [{ compose: chosen }] });
+  expect(result.choices[0]).toContain('compose.override.yaml');
+});
+
+test('a config that does not plan is written, with the reason', async () => {
+  const { result, workflow } = await initIn({ 'compose.yaml': { services: { web: { image: 'a:${TAG:?}' } } } });
+  expect(result.problem).toContain('TAG');
+  expect(workflow.jobs.preview.steps).toHaveLength(2);
+});
+
+test.each<[string[], Record<string, string>, object | undefined]>([
+  [['ghcr.io/acme/anything:1', 'postgres:17', 'busybox'], { '.': '' }, { 'ghcr.io/acme/anything': '.' }],
+  [['acme/shop-api', 'acme/web@sha256:1'], { api: '', 'apps/web': '' }, { 'acme/shop-api': 'api', 'acme/web': 'apps/web' }],
+  [['acme/api'], { 'apps/api': 'COPY apps/api .' }, { 'acme/api': { context: '.', dockerfile: 'apps/api/Dockerfile' } }],
+  [['acme/api'], { '.': 'FROM scratch AS production\nFROM scratch AS dev' }, { 'acme/api': { context: '.', target: 'production' } }],
+  [['acme/one', 'acme/two'], { '.': '' }, undefined],
+  [['redis:7'], { '.': '' }, undefined],
+])('manifests that run %j beside the Dockerfiles %j get the builds %j', async (images, dockerfiles, builds) => {
+  const containers = images.map((image, index) => ({ name: `c${index}`, image }));
+  const { config, result } = await initIn({
+    'k8s/pod.yaml': { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'pod' }, spec: { containers } },
+    ...Object.fromEntries(Object.entries(dockerfiles).map(([at, text]) => [`${at}/Dockerfile`, `FROM node\n${text}`])),
+  });
+  expect([config.builds, result.problem]).toEqual([builds, undefined]);
+  expect(result.advice.join().includes('"builds"')).toBe(!builds);
 });

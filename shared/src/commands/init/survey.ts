@@ -16,17 +16,24 @@ const PREFERRED = [/preview|review/, /dev|local/, /stag|test/, /^(?!.*(prod|base
 export interface Finding {
   kind: 'compose' | 'helm' | 'kustomize' | 'manifests';
   folder: string;
-  /** Of manifests. */
-  objects?: KubeObject[];
 }
 
-/** The descriptions of an application that a repository holds, best first. */
-export async function surveyRepository(checkout: Checkout): Promise<Finding[]> {
+export interface Survey {
+  /** The descriptions of an application, best first. */
+  findings: Finding[];
+  /** The folders that hold a Dockerfile. */
+  dockerfiles: string[];
+}
+
+export async function surveyRepository(checkout: Checkout): Promise<Survey> {
+  const dockerfiles: string[] = [];
   const findings: Finding[] = [];
   const folders = ['.'];
   for (const folder of folders) {
-    const entries = await readdir(path.join(checkout.root, folder), { withFileTypes: true });
-    const names = entries.map(({ name }) => name);
+    const names = await checkout.list(folder);
+    const all = await readdir(path.join(checkout.root, folder), { withFileTypes: true });
+    const entries = all.filter((entry) => entry.isDirectory() && names.includes(entry.name));
+    if (names.includes('Dockerfile')) dockerfiles.push(folder);
     if ((await findComposeFiles(checkout, folder)).length) findings.push({ kind: 'compose', folder });
     if (names.includes('Chart.yaml')) {
       findings.push({ kind: 'helm', folder });
@@ -36,14 +43,14 @@ export async function surveyRepository(checkout: Checkout): Promise<Finding[]> {
     else if (folder !== '.' && names.some((name) => /\.ya?ml$/.test(name))) {
       const objects = await manifestsIn(checkout, folder);
       if (objects.some(isWorkload)) {
-        findings.push({ kind: 'manifests', folder, objects });
+        findings.push({ kind: 'manifests', folder });
         continue;
       }
     }
     if (folder.split('/').length >= MAX_DEPTH || folders.length > MAX_FOLDERS) continue;
     folders.push(
       ...entries
-        .filter((entry) => entry.isDirectory() && !NOT_THE_APP.test(entry.name))
+        .filter((entry) => !NOT_THE_APP.test(entry.name))
         .map(({ name }) => path.posix.join(folder, name))
         .sort(),
     );
@@ -53,7 +60,7 @@ export async function surveyRepository(checkout: Checkout): Promise<Finding[]> {
       ? 0
       : 10 * (1 + ['helm', 'kustomize', 'manifests', 'compose'].indexOf(kind)) +
         PREFERRED.findIndex((name) => name.test(folder));
-  return findings.sort((a, b) => rank(a) - rank(b));
+  return { findings: findings.sort((a, b) => rank(a) - rank(b)), dockerfiles };
 }
 
 async function manifestsIn(checkout: Checkout, folder: string): Promise<KubeObject[]> {

@@ -25,7 +25,7 @@ export interface AdaptOptions extends Pick<PlanContext, 'target' | 'settings'>, 
 export async function adaptObjects(
   given: PlannedObject[],
   options: AdaptOptions,
-  client: KubeClient,
+  client: Pick<KubeClient, 'resource'>,
 ): Promise<{ objects: PlannedObject[]; notes: string[] }> {
   const { target, settings, secrets } = options;
   const report = new Report(options.findSwitch);
@@ -51,7 +51,7 @@ export async function adaptObjects(
 async function withoutUnneeded(
   given: PlannedObject[],
   settings: AllowedKinds,
-  client: KubeClient,
+  client: Pick<KubeClient, 'resource'>,
   report: Report,
 ): Promise<PlannedObject[]> {
   const objects = objectsOf(given);

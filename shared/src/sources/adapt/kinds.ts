@@ -16,7 +16,7 @@ const BUILT_IN =
 /** Whether an object lives in a namespace. Refuses a kind that the cluster lacks or the installation doesn't allow. */
 export async function admitKind(
   planned: PlannedObject,
-  client: KubeClient,
+  client: Pick<KubeClient, 'resource'>,
   settings: AllowedKinds,
   report: Report,
 ): Promise<boolean> {
@@ -46,7 +46,7 @@ function objectionTo(type: ObjectType, isNamespaced: boolean | undefined, settin
 }
 
 /** Whether an object defines a custom kind that the cluster has already. Helm skips those too. */
-export async function isServedDefinition(object: KubeObject, client: KubeClient): Promise<boolean> {
+export async function isServedDefinition(object: KubeObject, client: Pick<KubeClient, 'resource'>): Promise<boolean> {
   if (object.kind !== 'CustomResourceDefinition' || object.apiVersion !== 'apiextensions.k8s.io/v1') return false;
   const { group, names, versions } = (object as Raw<V1CustomResourceDefinition>).spec;
   const served = await Promise.all(
@@ -55,6 +55,6 @@ export async function isServedDefinition(object: KubeObject, client: KubeClient)
   return served.some(Boolean);
 }
 
-async function servedAs(type: ObjectType, client: KubeClient): Promise<Resource | undefined> {
+async function servedAs(type: ObjectType, client: Pick<KubeClient, 'resource'>): Promise<Resource | undefined> {
   return /^([a-z0-9][-.a-z0-9]*\/)?[a-z0-9]+$/.test(type.apiVersion) ? client.resource(type) : undefined;
 }
