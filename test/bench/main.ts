@@ -8,7 +8,7 @@ import setup from '../harness/global-setup.ts';
 import { type Options, readOptions } from './rig/options.ts';
 
 const WIDE = ['sizes', 'latencies', 'sources', 'action', 'plan', 'fleet', 'health', 'inspect'];
-const OWN = ['headline', 'ready', 'base', ...WIDE];
+const OWN = ['headline', 'builds', 'hashing', 'ready', 'base', ...WIDE];
 /** Scripts beside this one, which take no options. */
 const STANDALONE = ['chains', 'portal-api', 'portal-page'];
 const GROUPS = new Map([
@@ -36,8 +36,10 @@ async function describeMachine(): Promise<string> {
 async function runSuite(suite: string, { runs, peers, small }: Options): Promise<boolean> {
   const flags = [`--runs=${runs}`, ...(peers ? ['--peers'] : []), ...(small ? ['--small'] : [])];
   const [script = '', ...args] = OWN.includes(suite) ? ['run-suite.ts', suite, ...flags] : [`${suite}.ts`];
-  // A thousand namespaces take minutes to delete, and a cluster one second.
-  const env = ['fleet', 'health'].includes(suite) ? { SLIPWAY_CLUSTER_INSTANCE: String(spareInstance()) } : {};
+  // A thousand namespaces, or gigabytes of images, take minutes to delete, and a cluster one second.
+  const env = ['builds', 'fleet', 'health'].includes(suite)
+    ? { SLIPWAY_CLUSTER_INSTANCE: String(spareInstance()) }
+    : {};
   const command = ['--conditions=slipway-source', join(import.meta.dirname, script), ...args];
   const { failed, durationMs } = await execa(process.execPath, command, { env, stdio: 'inherit', reject: false });
   console.error(`\n${suite} ${failed ? 'failed after' : 'took'} ${Math.round(durationMs / 1000)} s`);

@@ -38,7 +38,9 @@ export interface LoadedSpec extends Spec {
 /** Reads the config and its sources into one validated Spec. It asks registries, and needs no cluster. */
 export async function loadSpec(request: SpecRequest, target: Target, options: LoadOptions = {}): Promise<LoadedSpec> {
   const checkout = options.checkout ?? (await Checkout.open(request.directory));
-  const { document, folder } = options.document ? { document: options.document, folder: '.' } : await findConfig(checkout, request.config);
+  const { document, folder } = options.document
+    ? { document: options.document, folder: '.' }
+    : await findConfig(checkout, request.config);
   const { where } = document;
   const config = readConfig(document, request, target);
   const base = {

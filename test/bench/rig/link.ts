@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { registries } from '../../cluster/layout.ts';
 import { type Proxy, type Seen, startProxy } from '../../harness/proxy.ts';
 
 /** A way to the API server that takes as long as one from a runner, and counts what it carries. */
@@ -48,6 +49,22 @@ export async function openLink(
       await proxy.close();
     },
   };
+}
+
+/** Makes the cluster's open registry answer at `registries.distant`, as one that is this far away. */
+export async function relayRegistry(roundTrip: number): Promise<AsyncDisposable> {
+  const [from, to] = [registries.distant, registries.open].map((address) => new URL(`http://${address}`)) as [URL, URL];
+  const relay = createServer((client) => {
+    client.on('error', () => undefined);
+    setTimeout(() => {
+      const server = connect(Number(to.port), to.hostname);
+      pass(client, server, roundTrip / 2);
+      pass(server, client, roundTrip / 2);
+    }, roundTrip);
+  });
+  await once(relay.listen(Number(from.port), from.hostname), 'listening');
+  relay.on('connection', (client) => client.unref());
+  return { [Symbol.asyncDispose]: async () => void relay.close() };
 }
 
 /** Leaves out the lock's renewals: they follow the clock, and nothing waits for them. */

@@ -7,7 +7,8 @@ import { type Trial, tryConfig } from './trial.ts';
 
 const PREVIEW_FILE = /^(docker-)?compose[-.](preview|review)\.ya?ml$/;
 /** A stage for development, a mount of the project's own folders, or a command that watches files. */
-const HOT_RELOAD = /target:\s*["']?(dev|local|debug)|-\s*["']?\.[^:\s]*:\/|^\s*develop:|nodemon|--(watch|reload)|run dev\b/m;
+const HOT_RELOAD =
+  /target:\s*["']?(dev|local|debug)|-\s*["']?\.[^:\s]*:\/|^\s*develop:|nodemon|--(watch|reload)|run dev\b/m;
 
 /** Chooses among a folder's Compose files those that suit a preview. */
 export async function proposeCompose(checkout: Checkout, folder: string): Promise<Proposal> {
@@ -19,7 +20,8 @@ export async function proposeCompose(checkout: Checkout, folder: string): Promis
   };
 
   const forPreviews = (await checkout.list(folder)).find((name) => PREVIEW_FILE.test(name));
-  if (forPreviews) return propose([main, inFolder(forPreviews)], `${main} with ${forPreviews}, which is meant for previews.`);
+  if (forPreviews)
+    return propose([main, inFolder(forPreviews)], `${main} with ${forPreviews}, which is meant for previews.`);
   if (!override) {
     // A folder also stands for the example of an override file, where no port is published without it.
     const named = await propose(main, `${main}.`);

@@ -27,7 +27,9 @@ export async function readBuild(checkout: Checkout, folder: string): Promise<Fou
 
   // In a monorepo, a service's Dockerfile often names its files from the root.
   const namesOwnFolder = ({ keyword, flags, text }: (typeof instructions)[0]): boolean =>
-    keyword === 'COPY' && !flags.some(([name]) => name === 'from') && text.replace(/^\.\//, '').startsWith(`${folder}/`);
+    keyword === 'COPY' &&
+    !flags.some(([name]) => name === 'from') &&
+    `${text.split(/\s/)[0]}/`.replace(/^\.\//, '').startsWith(`${folder}/`);
   const isFromRoot = instructions.some(namesOwnFolder) && !(await checkout.locate(path.posix.join(folder, folder)));
   const context = isFromRoot ? '.' : folder;
 

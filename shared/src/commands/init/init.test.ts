@@ -12,6 +12,7 @@ const compose = { services: { web: { image: 'nginx' } } };
 const WORKFLOW = '.github/workflows/preview.yml';
 const manifests = {
   'k8s/web.yaml': { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'web' }, spec: { containers: [] } },
+  'k8s/service.yaml': { apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' }, spec: { ports: [{ port: 80 }] } },
   'k8s/ingress.yaml': {
     apiVersion: 'networking.k8s.io/v1',
     kind: 'Ingress',
@@ -87,7 +88,12 @@ async function initIn(files: Parameters<typeof folderWith>[0]) {
   execFileSync('git', ['init', '-q'], { cwd: directory });
   const result = await init({ directory });
   const [config, workflow] = result.written.map((file) => readFileSync(join(directory, file), 'utf8'));
-  return { result, config: parse(config!), workflow: parse(workflow!), all: JSON.stringify([result, config, workflow]) };
+  return {
+    result,
+    config: parse(config!),
+    workflow: parse(workflow!),
+    all: JSON.stringify([result, config, workflow]),
+  };
 }
 
 test('a Compose file that builds gets the one step, and no value of an ignored file is written or shown', async () => {
@@ -130,9 +136,21 @@ test('a config that does not plan is written, with the reason', async () => {
 
 test.each<[string[], Record<string, string>, object | undefined]>([
   [['ghcr.io/acme/anything:1', 'postgres:17', 'busybox'], { '.': '' }, { 'ghcr.io/acme/anything': '.' }],
-  [['acme/shop-api', 'acme/web@sha256:1'], { api: '', 'apps/web': '' }, { 'acme/shop-api': 'api', 'acme/web': 'apps/web' }],
-  [['acme/api'], { 'apps/api': 'COPY apps/api .' }, { 'acme/api': { context: '.', dockerfile: 'apps/api/Dockerfile' } }],
-  [['acme/api'], { '.': 'FROM scratch AS production\nFROM scratch AS dev' }, { 'acme/api': { context: '.', target: 'production' } }],
+  [
+    ['acme/shop-api', 'acme/web@sha256:1'],
+    { api: '', 'apps/web': '' },
+    { 'acme/shop-api': 'api', 'acme/web': 'apps/web' },
+  ],
+  [
+    ['acme/api'],
+    { 'apps/api': 'COPY apps/api .' },
+    { 'acme/api': { context: '.', dockerfile: 'apps/api/Dockerfile' } },
+  ],
+  [
+    ['acme/api'],
+    { '.': 'FROM scratch AS production\nFROM scratch AS dev' },
+    { 'acme/api': { context: '.', target: 'production' } },
+  ],
   [['acme/one', 'acme/two'], { '.': '' }, undefined],
   [['redis:7'], { '.': '' }, undefined],
 ])('manifests that run %j beside the Dockerfiles %j get the builds %j', async (images, dockerfiles, builds) => {

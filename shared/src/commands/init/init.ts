@@ -47,7 +47,14 @@ export async function writeStarterFiles({ directory, action = PLACEHOLDER }: Ini
   const hasBuilds = !proposal || Boolean(proposal.trial.problem) || proposal.trial.builds.length > 0;
 
   const { choices = [], advice = [], trial } = proposal ?? {};
-  const result: InitResult = { written: [], kept: [], choices, advice, notes: trial?.notes ?? [], problem: trial?.problem };
+  const result: InitResult = {
+    written: [],
+    kept: [],
+    choices,
+    advice,
+    notes: trial?.notes ?? [],
+    problem: trial?.problem,
+  };
   for (const [file, text] of [
     [config, proposal?.config ?? ''],
     [workflow, workflowText(action, hasBuilds)],
@@ -63,7 +70,9 @@ export async function writeStarterFiles({ directory, action = PLACEHOLDER }: Ini
     result.advice.push(`In ${workflow}, replace OWNER with the account that holds your copy of Slipway.`);
   result.advice.push('Store what `slipway kubeconfig` prints as the repository secret KUBECONFIG.');
   if (trial?.builds.length)
-    result.advice.push('If the repository is private, let the cluster pull its images: `slipway install --pull-login ghcr.io=USERNAME`.');
+    result.advice.push(
+      'If the repository is private, let the cluster pull its images: `slipway install --pull-login ghcr.io=USERNAME`.',
+    );
   return result;
 }
 

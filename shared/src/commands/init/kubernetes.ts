@@ -29,7 +29,9 @@ export async function proposeSource(
 ): Promise<Proposal> {
   const survey = await surveySource(checkout, kind, folder);
   const matches = matchImages(imagesIn(survey.objects), dockerfiles, path.basename(checkout.root));
-  const found = await Promise.all(matches.map(async ([image, one]) => [image, await readBuild(checkout, one)] as const));
+  const found = await Promise.all(
+    matches.map(async ([image, one]) => [image, await readBuild(checkout, one)] as const),
+  );
   const builds = Object.fromEntries(found.map(([{ name }, { build }]) => [name, build]));
   const configOf = ({ source, expose }: SourceSurvey): string =>
     stringify({ sources: [source], ...(found.length && { builds }) }) +
@@ -42,14 +44,18 @@ export async function proposeSource(
     config: configOf(port ? withServicePort(survey, folder, port) : survey),
     choices: [
       `The ${{ helm: 'chart', kustomize: 'overlay', manifests: 'manifests' }[kind]} in ${folder}.`,
-      ...matches.map(([{ name }, one]) => `${path.posix.join(one, 'Dockerfile')} builds the image that it calls ${name}.`),
+      ...matches.map(
+        ([{ name }, one]) => `${path.posix.join(one, 'Dockerfile')} builds the image that it calls ${name}.`,
+      ),
       ...(port ? [`service.port is set to ${port}, which the Dockerfile exposes.`] : []),
     ],
     advice: [
       ...(survey.objects.length ? survey.advice : []),
       ...(Object.keys(survey.expose).length ? [] : ['Name the Service to open under "expose" in slipway.yaml.']),
       ...(unmatched.length
-        ? [`If the Dockerfile in ${unmatched.slice(0, 10).join(', ')} builds an image that the workloads run, add it to "builds" in slipway.yaml, as IMAGE: FOLDER.`]
+        ? [
+            `If the Dockerfile in ${unmatched.slice(0, 10).join(', ')} builds an image that the workloads run, add it to "builds" in slipway.yaml, as IMAGE: FOLDER.`,
+          ]
         : []),
     ],
     trial: survey.objects.length ? trial : { ...trial, problem: survey.advice[0] ?? `${folder} holds no object.` },

@@ -36,7 +36,13 @@ export async function tryConfig(checkout: Checkout, config: string, objects: Kub
     const spec = await loadSpec(request, target, { checkout, document: readDocument(config, 'slipway.yaml') });
     const endpoints = planEndpoints(spec, target, settings, {});
     const context = { ...facts, valueOf: new ReferenceResolver(spec, secrets, endpoints).resolve };
-    const options = { ...context, engines: Object.keys(spec.engines), allowed: [], exposed: [], secrets: new Set<string>() };
+    const options = {
+      ...context,
+      engines: Object.keys(spec.engines),
+      allowed: [],
+      exposed: [],
+      secrets: new Set<string>(),
+    };
     // Only a cluster can say which custom kinds it serves.
     const known = objects.filter(builtInResource).map((object) => ({ object: structuredClone(object) }));
     const adapted = await adaptObjects(known, options, { resource: async (type) => builtInResource(type) });

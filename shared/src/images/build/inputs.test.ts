@@ -27,7 +27,9 @@ function caseOf(files: Record<string, string>, build: Partial<Build> = {}): Case
 async function inputsOf({ root, build, platforms, repo, bases }: Case) {
   const readImage = async (image: string) => {
     const config = { config: { OnBuild: image === 'onbuild' ? ['COPY hook /'] : [] } };
-    return bases[image] === null ? undefined : ({ manifest: { config: { digest: bases[image] ?? 'usual' } }, config } as never);
+    return bases[image] === null
+      ? undefined
+      : ({ manifest: { config: { digest: bases[image] ?? 'usual' } }, config } as never);
   };
   const recipe = await readRecipe(await Checkout.open(root), build, { readImage, readBase: () => Promise.reject() });
   return hashInputs(recipe!, platforms, repo, new FileHasher());
@@ -58,14 +60,22 @@ function projectCase({ read, file, text }: { read: string; file: string; text: s
     COPY --from=shared . /shared\nCOPY --from=donor /bin /bin\n${read}\nFROM main`;
   const files = { 'app/Dockerfile': dockerfile, [`app/src/deep/${file}`]: text, 'shared/a': 'a' };
   const ignored = { 'app/.dockerignore': '**/skipped*\n!**/skipped-not\nsrc/(group)\n.dockerignore' };
-  const build = { context: 'app', dockerfile: 'app/Dockerfile', contexts: { shared: 'shared' }, args: { A: '1', B: '2' } };
+  const build = {
+    context: 'app',
+    dockerfile: 'app/Dockerfile',
+    contexts: { shared: 'shared' },
+    args: { A: '1', B: '2' },
+  };
   const made = caseOf({ ...files, ...ignored }, { ...build, secrets: { token: 'first' } });
   symlinkSync('src', join(made.root, 'app/link'));
   return made;
 }
 
 type Change = (one: Case, file: string) => unknown;
-const write = (file: string): Change => ({ root }) => writeFiles(root, { [file]: 'another text' });
+const write =
+  (file: string): Change =>
+  ({ root }) =>
+    writeFiles(root, { [file]: 'another text' });
 
 const INPUTS: Record<string, Change> = {
   "a file's bytes": ({ root }, file) => writeFiles(root, { [file]: '\0other' }),
@@ -104,16 +114,21 @@ const NO_INPUTS: Record<string, Change> = {
 const rows = (changes: Record<string, Change>, differs: boolean) =>
   Object.entries(changes).map(([what, change]) => [what, differs, change] as const);
 
-test.each([...rows(INPUTS, true), ...rows(NO_INPUTS, false)])('%s changes the hash: %s', async (_, differs, change) => {
-  const property = fc.asyncProperty(project, async (one) => {
-    // The two lie in different folders, as two checkouts do.
-    const [before, after] = [projectCase(one), projectCase(one)];
-    change(after, `app/src/deep/${one.file}`);
-    expect((await inputsOf(before)).hash !== (await inputsOf(after)).hash).toBe(differs);
-  });
-  const examples = READS.map((read) => [{ read, file: 'file', text: '' }] as const);
-  await fc.assert(property, { seed: 14, numRuns: READS.length + 5, examples: examples as never });
-});
+test.each([...rows(INPUTS, true), ...rows(NO_INPUTS, false)])(
+  '%s changes the hash: %s',
+  async (what, differs, change) => {
+    const property = fc.asyncProperty(project, async (one) => {
+      // The two lie in different folders, as two checkouts do.
+      const [before, after] = [projectCase(one), projectCase(one)];
+      change(after, `app/src/deep/${one.file}`);
+      expect((await inputsOf(before)).hash !== (await inputsOf(after)).hash).toBe(differs);
+    });
+    // One change of each outcome goes through every way to read.
+    const reads = ["a file's bytes", 'an ignored file'].includes(what) ? READS : [];
+    const examples = reads.map((read) => [{ read, file: 'file', text: '' }] as const);
+    await fc.assert(property, { seed: what.length, numRuns: reads.length + 4, examples: examples as never });
+  },
+);
 
 test.each([
   ['COPY a /a\nRUN make\nCOPY b /b', 'other', 'neither'],
