@@ -104,10 +104,14 @@ async function pullRequest(tool: string, { folder, repo }: Project, number: numb
   };
 }
 
-export default async function builds({ runs, small }: Options): Promise<void> {
+export default async function builds(options: Options): Promise<void> {
+  await using _ = await relayRegistry(ROUND_TRIP);
+  await compareWorkflows(options);
+}
+
+async function compareWorkflows({ runs, small }: Options): Promise<void> {
   const [count, megabytes] = small ? [2, 5] : [12, 200];
-  await using _router = await defaultRouter();
-  await using _registry = await relayRegistry(ROUND_TRIP);
+  await using _ = await defaultRouter();
   const samples = new Samples();
   const untouched = new Map<string, number>();
   let edits = 1;
