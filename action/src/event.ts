@@ -17,8 +17,6 @@ export interface WorkflowEvent {
   labels?: string[];
   /** GitHub withholds secrets and write access from these two, except under `pull_request_target`. */
   origin?: 'fork' | 'dependabot';
-  /** It is a `workflow_run` after a run for a fork. */
-  followsFork?: boolean;
   isPublic?: boolean;
   /** Whether the commit is a fork's. Absent where the event doesn't say. */
   isFork?: boolean;
@@ -87,7 +85,6 @@ export async function readEvent(inputs: Pick<Inputs, 'pr' | 'sha'>): Promise<Wor
     at: typeof pushedAt === 'number' ? pushedAt * 1000 + tieBreak : Date.now(),
     isClosed: false,
     isPublic,
-    followsFork,
     origin,
     isFork: followsFork || (pr ? undefined : false),
     environmentName: name === 'push' && !pr && payload.ref === `refs/heads/${branch}` ? branch : undefined,

@@ -42,7 +42,7 @@ function deployCommand(name: string): Command {
     .option('--sha <sha>', "the commit, as pr.sha (default: git's HEAD)")
     .option('--branch <name>', 'its branch, as pr.branch')
     .option('--title <text>', "the pull request's title, as pr.title")
-    .option('--fork', "the commit is a fork's, so it gets no data of the base")
+    .option('--fork', "the commit is a fork's, so it gets no build and no data of the base")
     .option('--var <key=value>', 'a value for vars.KEY; repeatable', collect)
     .option('--secret <key[=value]>', 'a value for secrets.KEY, by default from the variable KEY; repeatable', collect)
     .option('--image <name=image>', 'the image for an engine or image name; repeatable', collect)

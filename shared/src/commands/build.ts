@@ -3,7 +3,6 @@ import { holdsSecret, isSecretReference, referencesIn, replaceReferences } from 
 import { ReferenceResolver } from '../config/resolver.ts';
 import { configLogins } from '../images/access.ts';
 import { ImageMaker } from '../images/build/image-maker.ts';
-import { checkedPrefix, parseImage } from '../images/reference.ts';
 import { RegistryClient } from '../images/registry/client.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { type Deadline, withDeadline } from '../kube/deadline.ts';
@@ -16,12 +15,15 @@ import { planRevision } from '../plan/plan.ts';
 import { checkRemote } from '../sources/remotes.ts';
 import { type DeployInputs, load } from './load.ts';
 import { pullProblem } from './pull-check.ts';
+import { hostOf, prefixOf } from './registry-prefix.ts';
 import { render } from './render.ts';
 import type { UpRequest } from './requests.ts';
 
 /** Building has a limit of its own, since a timeout is chosen with the rollout in mind. */
 const BUILD_TIMEOUT = '2h';
 
+const NO_FORK_BUILDS =
+  'A build runs the code of a pull request, so what may be a fork gets none in a job that holds secrets. Push the commit to a branch of this repository, or build it in a job without secrets and pass the result in "images".';
 const SECRET_NAME = /TOKEN|SECRET|PASS|KEY|AUTH|CREDENTIAL/i;
 const ARGUMENT_ADVICE =
   'and an argument stays in the image for all to read. List it under the build\'s "secrets", and read it with RUN --mount=type=secret. A value that is no secret goes in "vars".';
@@ -48,7 +50,7 @@ export async function buildImages(
   const builds = neededBuilds(outer, inputs, rendered);
   if (!builds.length) return {};
   const { request } = inputs;
-  const prefix = prefixOf(inputs);
+  const prefix = prefixOf(inputs.request, inputs.facts.settings);
   if (!prefix) throw noRegistry(builds);
 
   const checkPull = async (cluster: Cluster, images: string[]): Promise<void> => {
@@ -83,7 +85,7 @@ export async function findImages(
   rendered: PlanInput,
 ): Promise<{ builtImages: Record<string, string>; notes: string[] }> {
   const builds = neededBuilds(cluster, inputs, rendered);
-  const prefix = builds.length ? prefixOf(inputs) : undefined;
+  const prefix = builds.length ? prefixOf(inputs.request, inputs.facts.settings) : undefined;
   if (!prefix) return { builtImages: {}, notes: builds.length ? [noRegistry(builds).message] : [] };
   const maker = makerFor(cluster, inputs, prefix);
   // Equal builds share the image of the first.
@@ -134,12 +136,6 @@ function neededBuilds(cluster: Cluster, { spec }: DeployInputs, rendered: PlanIn
   return result;
 }
 
-function prefixOf({ request, facts }: DeployInputs): string | undefined {
-  const written =
-    request.registry || process.env.SLIPWAY_REGISTRY || facts.settings.registry || request.building?.defaultRegistry;
-  return written && checkedPrefix(written);
-}
-
 function noRegistry(builds: [string, Build][]): InputError {
   const names = builds.map(([name]) => name);
   const advice = `Pass --registry PREFIX, or set one for the installation with \`slipway install --registry PREFIX\`. For an image that is built elsewhere, pass --image ${names[0]}=IMAGE.`;
@@ -150,14 +146,13 @@ function noRegistry(builds: [string, Build][]): InputError {
 function makerFor({ client, masker }: Cluster, inputs: DeployInputs, prefix: string): ImageMaker {
   const { request, spec, target, facts } = inputs;
   const { building = {}, allowedRemotes } = request;
-  const { registry } = parseImage(`${prefix}/image`);
   const logins = { ...facts.settings.pullLogins, ...configLogins(spec, request) };
   const given = building.logins ?? {};
   masker.add(Object.values(given).map(({ password }) => password));
   const platforms = platformsOf(facts.nodes ?? [], facts.settings).filter((platform) => platform.startsWith('linux/'));
 
   const checkMayBuild = async (name: string, one: Build): Promise<void> => {
-    const refusal = await building.refusal?.();
+    const refusal = (await building.refusal?.()) ?? ((await request.isFork?.()) && NO_FORK_BUILDS);
     if (refusal) throw new InputError({ ...one.origin, message: `${name} has to be built. ${refusal}` });
     await refuseUncommittedSecrets(name, one, spec);
     if (!allowedRemotes) return;
@@ -175,7 +170,8 @@ function makerFor({ client, masker }: Cluster, inputs: DeployInputs, prefix: str
     logins,
     builder: building.builder,
     checkMayBuild,
-    pushAdvice: building.pushAdvice ?? `Sign in with \`docker login ${registry}\`, as an account that may push there.`,
+    pushAdvice:
+      building.pushAdvice ?? `Sign in with \`docker login ${hostOf(prefix)}\`, as an account that may push there.`,
     onProgress: request.onProgress,
     signal: client.signal!,
   });

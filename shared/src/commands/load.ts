@@ -9,6 +9,7 @@ import { decodeState, type StoredState } from '../state/stored.ts';
 import { type BaseInputs, loadBase } from './base.ts';
 import { type ClusterFacts, readClusterFacts } from './cluster-facts.ts';
 import { lifetimeOf } from './lifetime.ts';
+import { operatorsRegistries } from './registry-prefix.ts';
 import type { UpRequest } from './requests.ts';
 
 /** What the repository and the cluster say before a deploy writes anything. */
@@ -40,6 +41,7 @@ export async function load(cluster: Cluster, request: UpRequest): Promise<Deploy
   const spec = await loadSpec(request, target, {
     signal: cluster.client.signal,
     laterLogins: async () => ({ ...(await readingFacts).settings.pullLogins, ...request.building?.logins }),
+    trustedHosts: async () => operatorsRegistries(request, (await readingFacts).settings),
   });
   cluster.masker.add(spec.uncommitted ?? []);
   const renderSources = beginRendering(spec, request, cluster.client);

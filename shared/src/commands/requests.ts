@@ -51,7 +51,7 @@ export interface UpRequest extends SpecRequest, Operation {
    * It answers `true` when it can't tell.
    */
   isWanted?: () => Promise<boolean>;
-  /** Whether the commit may be a fork's, whose preview gets no data of the base. Asked only if the config has one. */
+  /** Whether the commit may be a fork's, which gets no build and no data of the base. Asked only where that matters. */
   isFork?: () => Promise<boolean>;
   /** Names the run in the Lease, so that `abandon` can finish for it. Default: unique to the call. */
   runId?: string;

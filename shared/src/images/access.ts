@@ -9,7 +9,10 @@ import { RegistryClient, type RegistryOptions } from './registry/client.ts';
 const PUBLIC_REGISTRIES =
   /^(docker\.io|ghcr\.io|quay\.io|([a-z]+\.)?gcr\.io|registry\.k8s\.io|mcr\.microsoft\.com|public\.ecr\.aws|registry\.gitlab\.com)$/;
 
-export type RegistryAccess = Pick<RegistryOptions, 'signal' | 'laterLogins'>;
+export interface RegistryAccess extends Pick<RegistryOptions, 'signal' | 'laterLogins'> {
+  /** Further registries that a server may ask. */
+  trustedHosts?(): Promise<string[]>;
+}
 
 /** The client with which one run reads images: with the config's `registries`, and within what a server allows. */
 export function registriesFor(
@@ -21,7 +24,7 @@ export function registriesFor(
   const mayAsk = async (registry: string): Promise<boolean> =>
     PUBLIC_REGISTRIES.test(registry) ||
     allowed!.includes(registry) ||
-    Object.hasOwn((await access.laterLogins?.()) ?? {}, registry);
+    ((await access.trustedHosts?.()) ?? []).includes(registry);
   return new RegistryClient({ ...access, logins: configLogins(config, request), mayAsk: allowed && mayAsk });
 }
 

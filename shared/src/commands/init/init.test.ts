@@ -11,8 +11,18 @@ import { init } from '../../index.ts';
 const compose = { services: { web: { image: 'nginx' } } };
 const WORKFLOW = '.github/workflows/preview.yml';
 const manifests = {
-  'k8s/web.yaml': { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'web', labels: { app: 'web' } }, spec: { containers: [] } },
-  'k8s/service.yaml': { apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' }, spec: { selector: { app: 'web' }, ports: [{ port: 80 }] } },
+  'k8s/web.yaml': {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name: 'web', labels: { app: 'web' } },
+    spec: { containers: [] },
+  },
+  'k8s/service.yaml': {
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name: 'web' },
+    spec: { selector: { app: 'web' }, ports: [{ port: 80 }] },
+  },
   'k8s/ingress.yaml': {
     apiVersion: 'networking.k8s.io/v1',
     kind: 'Ingress',
