@@ -45,6 +45,11 @@ test.each([
     'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: a }\ndata:\n  port: 80',
     'k8s/a.yaml:5: data.port must be text. Put quotes',
   ],
+  [
+    'k8s/a.yaml',
+    'apiVersion: v1\nkind: Service\nmetadata: { name: a }\nspec:\n  ports: [{ port: "80" }]',
+    'must be a number, without quotes',
+  ],
   ['k8s/kustomization.yaml', '', 'Name its folder under "kustomize"'],
   ['k8s/README.md', '', 'holds no Kubernetes objects'],
 ])('%s with %j gets a clear error', async (file, text, message) => {

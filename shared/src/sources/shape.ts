@@ -7,6 +7,7 @@ import { validate } from '../config/problems.ts';
 const part = (shape: z.ZodRawShape = {}): z.ZodType => z.looseObject(shape).nullish();
 const list = (shape: z.ZodRawShape = {}): z.ZodType => z.array(z.looseObject(shape)).nullish();
 const word = z.string({ error: 'must be text. Put quotes around a number, or a word such as true or no' });
+const number = z.number({ error: 'must be a number, without quotes' }).nullish();
 const words = z.array(word).nullish();
 const strings = z.record(z.string(), word.nullable()).nullish();
 
@@ -16,7 +17,7 @@ const container = {
   image: word.nullish(),
   env: list({ name: word, value: word.nullish() }),
   envFrom: list(),
-  ports: list(),
+  ports: list({ containerPort: number }),
   securityContext: part({ capabilities: part({ add: words }) }),
 };
 const affinity = part({
@@ -34,7 +35,11 @@ const pod = z.looseObject({
   affinity: part({ podAffinity: affinity, podAntiAffinity: affinity }),
   securityContext: part({ sysctls: list({ name: word }) }),
 });
-const controller = z.looseObject({ template: z.looseObject({ metadata, spec: pod }), volumeClaimTemplates: list() });
+const controller = z.looseObject({
+  replicas: number,
+  template: z.looseObject({ metadata, spec: pod }),
+  volumeClaimTemplates: list(),
+});
 const binding = { roleRef: z.looseObject({ kind: word, name: word }), subjects: list({ kind: word, name: word }) };
 const role = { rules: list({ apiGroups: words, resources: words, verbs: words }) };
 
@@ -45,7 +50,7 @@ const SHAPES = new Map<string, z.ZodRawShape>([
   ]),
   ['CronJob', { spec: z.looseObject({ jobTemplate: z.looseObject({ spec: controller }) }) }],
   ['Pod', { spec: pod }],
-  ['Service', { spec: z.looseObject({ ports: list(), selector: strings }) }],
+  ['Service', { spec: z.looseObject({ ports: list({ port: number }), selector: strings }) }],
   ['Secret', { data: strings, stringData: strings }],
   ['ConfigMap', { data: strings }],
   ['Role', role],

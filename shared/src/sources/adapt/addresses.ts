@@ -12,6 +12,7 @@ import type { Report } from './report.ts';
 /** Names with a dot. A part may be a variable, and the name may follow an escape such as `%40` or `\n`. */
 const PART = String.raw`(?:[-\w*]|\$\(\w+\)|\$\{\w+\}|\$(?=\w))+`;
 const DOTTED_NAME = new RegExp(String.raw`%[\da-f]{2}|\\[nrt]|${PART}(?:\.${PART})*`, 'gi');
+const LABEL = /^[a-z0-9][-a-z0-9]*$/;
 const VARIABLE = /^\$[({]?(\w+)[)}]?$/;
 
 /** Fields that hold a name, a label or a path of Kubernetes' own, never an address. */
@@ -142,7 +143,7 @@ class AddressBook {
       if (!found) return name;
       const address = labels.slice(Math.max(0, found.index - 1), found.index + 1).join('.');
       if (labels[found.index] === this.#namespace || this.#allowed.has(address)) return name;
-      if (found.isOwn) {
+      if (found.owner === 'own') {
         findings.redirected.add(address);
         return parts.with(found.index, this.#namespace).join('.');
       }
@@ -151,46 +152,56 @@ class AddressBook {
     });
   }
 
-  /** If a name is an address in the cluster: which of its labels is the namespace, and whether it means a Service of the sources. */
-  #classify(labels: string[], context: Surroundings): { index: number; isOwn: boolean } | undefined {
+  /** If a name is an address in the cluster: which of its labels is the namespace, and whose Service it means. */
+  #classify(labels: string[], surroundings: Surroundings): { index: number; owner: Owner } | undefined {
     const suffix = labels.findIndex((label, index) => index > 0 && (label === 'svc' || label === 'pod'));
     const index = suffix > 0 ? suffix - 1 : labels.length - 1;
-    const [service = '', namespace = ''] = [labels[index - 1], labels[index]];
-    if (!/^[a-z0-9][-a-z0-9]*$/.test(namespace)) return undefined;
-    const isKnown = this.#namespaces.has(namespace);
-    const own = this.#services.get(service)?.find((one) => (one.namespace ?? namespace) === namespace);
-
-    if (suffix > 0) {
-      const hasDomain = labels[suffix + 1] === 'cluster';
-      if (labels[suffix] === 'pod') return hasDomain ? { index, isOwn: false } : undefined;
-      // A search domain, a wildcard, or a name that is put together later.
-      if (!/^[a-z0-9][-a-z0-9]*$/.test(service))
-        return isKnown ? { index, isOwn: true } : this.#ifHost(index, hasDomain);
-      const isPublicSite = !hasDomain && suffix < labels.length - 1 && isPublic(labels.at(-1)!);
-      return own || !isPublicSite ? { index, isOwn: Boolean(own) } : undefined;
-    }
-
-    // Such as `db-0.db`, which names a pod in the caller's own namespace.
-    if (!isKnown && this.#services.has(namespace)) return undefined;
-    const isPodOfOwn = labels.length === 3 && own?.isHeadless;
-    if (labels.length > 2 && !isPodOfOwn) return undefined;
-    const isHost = isUsedAsHost(context);
-    const isNamespace = isKnown || namespace === 'default' || !isDomain(namespace);
-    if (own && isKnown) return isHost || !isUsedAsOtherName(context) ? { index, isOwn: true } : undefined;
-    if (own) return isHost && isNamespace ? { index, isOwn: true } : undefined;
-    // `acme.app` is a site even where the sources have a namespace `app`.
-    const isAddress = isDomain(namespace)
-      ? isKnown && isHost && !/https:\/\/$|@$/.test(context.before)
-      : isKnown
-        ? isHost
-        : isInUrl(context) && /^[a-z]/.test(namespace);
-    return this.#ifHost(index, isAddress && /^[a-z][-a-z0-9]*$/.test(service));
+    if (!LABEL.test(labels[index]!)) return undefined;
+    const owner = suffix > 0 ? this.#ownerOfFullName(labels, suffix) : this.#ownerOfShortName(labels, surroundings);
+    return owner && { index, owner };
   }
 
-  #ifHost(index: number, isAddress: boolean): { index: number; isOwn: boolean } | undefined {
-    return isAddress ? { index, isOwn: false } : undefined;
+  /** A name with `svc` or `pod` at `suffix`. */
+  #ownerOfFullName(labels: string[], suffix: number): Owner | undefined {
+    const [service = '', namespace = ''] = [labels[suffix - 2], labels[suffix - 1]];
+    const hasClusterDomain = labels[suffix + 1] === 'cluster';
+    if (labels[suffix] === 'pod') return hasClusterDomain ? 'foreign' : undefined;
+    if (!LABEL.test(service)) {
+      // A search domain, a wildcard, or a name that is put together later.
+      if (this.#namespaces.has(namespace)) return 'own';
+      return hasClusterDomain ? 'foreign' : undefined;
+    }
+    if (this.#find(service, namespace)) return 'own';
+    const isPublicSite = !hasClusterDomain && suffix < labels.length - 1 && topLevelDomains.includes(labels.at(-1)!);
+    return isPublicSite ? undefined : 'foreign';
+  }
+
+  /** A name such as `db.prod`. It could also be a site or a file, so the less is known of it, the more must speak for it. */
+  #ownerOfShortName(labels: string[], surroundings: Surroundings): Owner | undefined {
+    const [service = '', namespace = ''] = labels.slice(-2);
+    const isKnownNamespace = this.#namespaces.has(namespace);
+    // Such as `db-0.db`, which names a pod in the caller's own namespace.
+    if (!isKnownNamespace && this.#services.has(namespace)) return undefined;
+    const own = this.#find(service, namespace);
+    if (labels.length > (own?.isHeadless ? 3 : 2)) return undefined;
+
+    const isHost = isUsedAsHost(surroundings);
+    if (own && isKnownNamespace) return isHost || !isUsedAsOtherName(surroundings) ? 'own' : undefined;
+    if (own) return isHost && !isDomain(namespace) ? 'own' : undefined;
+    if (!LABEL.test(service) || /^\d/.test(service) || /^\d/.test(namespace)) return undefined;
+    if (!isKnownNamespace) return isInUrl(surroundings) && !isDomain(namespace) ? 'foreign' : undefined;
+    // `https://acme.app` is a site even where the sources have a namespace `app`.
+    const isSite = isDomain(namespace) && /https:\/\/$|@$/.test(surroundings.before);
+    return isHost && !isSite ? 'foreign' : undefined;
+  }
+
+  #find(service: string, namespace: string): OwnService | undefined {
+    return this.#services.get(service)?.find((one) => (one.namespace ?? namespace) === namespace);
   }
 }
+
+/** Whether an address means a Service of the sources, or another. */
+type Owner = 'own' | 'foreign';
 
 /** Where a name stands: the field, and the text on either side of it in its line. */
 interface Surroundings {
@@ -205,10 +216,6 @@ function isDomain(label: string): boolean {
   return label.length === 2 || OUTSIDE_THE_CLUSTER.has(label);
 }
 
-function isPublic(domain: string): boolean {
-  return topLevelDomains.includes(domain);
-}
-
 function isInUrl({ before, after, path, isWhole }: Surroundings): boolean {
   if (isWhole && path.endsWith('/externalName')) return true;
   if (!before && /^:\d/.test(after)) return true;
@@ -217,9 +224,11 @@ function isInUrl({ before, after, path, isWhole }: Surroundings): boolean {
   return /\w:\/\/([^\s/@]*@)?$/.test(before) && !STORAGE_SCHEME.test(before) && !isUser;
 }
 
-function isUsedAsHost(context: Surroundings): boolean {
-  const { path, before, after } = context;
-  return isInUrl(context) || /^:\d/.test(after) || HOST_SETTING.test(before || path) || /(^|\s)-h\s*$/.test(before);
+function isUsedAsHost(surroundings: Surroundings): boolean {
+  const { path, before, after } = surroundings;
+  return (
+    isInUrl(surroundings) || /^:\d/.test(after) || HOST_SETTING.test(before || path) || /(^|\s)-h\s*$/.test(before)
+  );
 }
 
 /** Such as a file, a setting's key or a call. */
