@@ -56,10 +56,10 @@ export function clusterRules(settings: Settings, systemNamespace: string, kinds:
     rule('', ['namespaces'], MANAGE),
     rule('', ['nodes'], ['get', 'list']),
     rule('storage.k8s.io', ['storageclasses'], ['get', 'list']),
-    // The lock is claimed beside the grant, so it can't depend on it.
+    // A deploy takes its lock while the namespace's RoleBinding is still being written, so this right can't come from that.
     rule('coordination.k8s.io', ['leases'], ['create']),
     rule('coordination.k8s.io', ['leases'], ['get', 'update', 'delete'], [leaseRef({ namespace: '' }).name]),
-    // By name, which an apply has and a POST lacks.
+    // RBAC can limit a creation to one name only if it is an apply, as a POST has no name in its path.
     rule(RBAC_GROUP, ['rolebindings'], ['create', 'patch'], [DEPLOYER]),
     rule(RBAC_GROUP, ['clusterroles'], ['bind'], [sharedName(systemNamespace, 'environment')]),
     ...routingRights(settings.exposure).cluster,

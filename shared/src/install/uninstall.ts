@@ -19,7 +19,7 @@ export function uninstall(cluster: Cluster): Promise<number> {
 async function removeAll(cluster: Cluster): Promise<number> {
   const { client, systemNamespace } = cluster;
   const [settings, home] = await Promise.all([
-    // The settings only say where the ports are, and damaged ones are a reason to uninstall.
+    // Damaged settings must not stop an uninstall, which needs them only to find the ports.
     findSettings(cluster).catch((error: unknown) => {
       if (!(error instanceof ConflictError && error.message.includes('valid settings'))) throw error;
     }),

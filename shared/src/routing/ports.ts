@@ -30,6 +30,9 @@ export type Claims = Record<string, Port & { host: string }>;
 
 type Exposed = Pick<Settings, 'exposure'>;
 
+/** By name. A namespace that is gone has no state. */
+type NamespaceStates = Map<string, { uid?: string; isEnding: boolean } | undefined>;
+
 /** How long a new Service may be without an address. A cloud takes up to a minute. */
 const ADDRESS_PATIENCE = { cloud: 90_000, local: 10_000 };
 
@@ -176,15 +179,12 @@ export async function collectPorts(
   return orphans.map(describePort);
 }
 
-function isOrphan({ namespace, uid }: Holding, namespaces: Awaited<ReturnType<typeof namespacesOf>>): boolean {
+function isOrphan({ namespace, uid }: Holding, namespaces: NamespaceStates): boolean {
   const holder = namespaces.get(namespace);
   return !holder || holder.isEnding || holder.uid !== uid;
 }
 
-async function namespacesOf(
-  client: KubeClient,
-  holdings: Holding[],
-): Promise<Map<string, { uid?: string; isEnding: boolean } | undefined>> {
+async function namespacesOf(client: KubeClient, holdings: Holding[]): Promise<NamespaceStates> {
   const names = [...new Set(holdings.map(({ namespace }) => namespace))];
   const found = await Promise.all(names.map((name) => client.get({ ...TYPES.namespace, name })));
   return new Map(

@@ -6,7 +6,7 @@ import type { Endpoint } from '../model/environment.ts';
 import { backendOf, type ServiceBackend, serviceFor, servicesIn } from './backends.ts';
 import { planCertificate } from './certificates.ts';
 import { corsOf } from './cors.ts';
-import { type Backends, gate } from './gated.ts';
+import { type ServiceBackends, gate } from './gate.ts';
 import { type ExposeSpec, refusal, type VirtualHost, hostsOf } from './hosts.ts';
 import type { Claims } from './ports.ts';
 import type { Route, RoutedHost } from './router.ts';
@@ -47,7 +47,7 @@ function planHost(
   spec: ExposeSpec,
   host: VirtualHost,
   hostnames: string[],
-  backends: Backends,
+  backends: ServiceBackends,
   context: PlanContext,
 ): { host: RoutedHost; objects: KubeObject[] } {
   const { exposure } = context.settings;

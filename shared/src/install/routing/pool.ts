@@ -89,7 +89,7 @@ export async function notesOnPool({ client }: Cluster, l4?: L4Settings, previous
   ];
 }
 
-/** Under the new settings nobody would free these ports. */
+/** Refuses a change that leaves ports in use outside the pool, where nothing would ever free them. */
 async function refuseStranding({ client }: Cluster, before: L4Settings, after: L4Settings | undefined): Promise<void> {
   const stays = after && (['driver', 'namespace', 'service'] as const).every((key) => before[key] === after[key]);
   if (stays && after.from <= before.from && after.to >= before.to) return;

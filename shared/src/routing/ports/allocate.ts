@@ -58,7 +58,7 @@ export function allocatePorts(
   return requests.map((request) => ({ ...request, port: given.get(request)! }));
 }
 
-/** Each environment starts at a place of its own, so a freed port seldom goes straight to a stranger. */
+/** Each environment searches the pool from a different port, so one that was just freed is seldom reused at once. */
 function numbersFrom(id: string, { from, to }: Pool): number[] {
   const length = to - from + 1;
   const start = parseInt(id.slice(0, 8), 16);

@@ -79,7 +79,7 @@ export function retryOnConflict<T>(signal: AbortSignal | undefined, attempt: () 
   });
 }
 
-/** For `.catch` on an update: an object that went meanwhile is one more lost race. */
+/** For `.catch` on an update: if another writer deleted the object meanwhile, the attempt is repeated. */
 export function retryIfGone(error: unknown): never {
   throw hasCode(error, 404) ? new TryAgain(error.message) : error;
 }

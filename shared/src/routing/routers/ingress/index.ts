@@ -12,7 +12,7 @@ import { certificateHolder, type IngressDialect, ingressesOf } from './routes.ts
 
 const WARNING_GRACE = 30_000;
 
-export const INGRESS: RoutingKind = {
+const INGRESS: RoutingKind = {
   ...TYPES.ingress,
   group: 'networking.k8s.io',
   plural: 'ingresses',

@@ -5,7 +5,7 @@ import { holdsSecret, replaceReferences } from '../config/references.ts';
 import type { ServiceBackend } from './backends.ts';
 import { type ExposeSpec, OWN_TOKEN, refusal, type VirtualHost } from './hosts.ts';
 
-export type Backends = Record<string, ServiceBackend>;
+export type ServiceBackends = Record<string, ServiceBackend>;
 
 /** It travels in a header, a cookie and a query, and nothing limits guesses. */
 const TOKEN = /^[\w.~+/=-]{16,256}$/;
@@ -14,9 +14,9 @@ const TOKEN = /^[\w.~+/=-]{16,256}$/;
 export function gate(
   spec: ExposeSpec,
   hosts: VirtualHost[],
-  backends: Backends,
+  backends: ServiceBackends,
   context: PlanContext,
-): { objects: KubeObject[]; backends: Backends } {
+): { objects: KubeObject[]; backends: ServiceBackends } {
   const secure = context.settings.exposure.tls.mode !== 'none';
   const doors = hosts
     .filter(({ access }) => access === 'token')
