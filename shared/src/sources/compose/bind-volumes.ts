@@ -70,9 +70,10 @@ async function addRepositoryVolume(
 
   const inner = writable.filter((other) => isSharedInside(holder, other)).map((other) => other.source);
   const content = await mountedFiles(storage, holder, inner);
-  // A database refuses a data folder that isn't empty.
+  // A database refuses a data folder that isn't empty, and not every database is known by its image's name.
   const isDatabase = isDatabaseFolder(holder.translation, holder.mount.target);
-  const files = isDatabase ? withoutPlaceholders(content.files) : content.files;
+  const isOnlyMarked = Object.keys(filesOf(content.files)).every((file) => /^\.(git)?(keep|ignore)$/.test(file));
+  const files = isDatabase || isOnlyMarked ? withoutPlaceholders(content.files) : content.files;
   const outer = writable.findLast((other) => isSharedInside(other, holder));
   const movedFrom = outer && {
     volume: addVolume(storage, `./${outer.source}`, { type: 'persistent' }),

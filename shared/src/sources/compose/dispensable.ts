@@ -12,7 +12,7 @@ const TUNNEL = anyWordOf('cloudflared ngrok localtunnel');
 const TEST_RUNNER = /^(playwright|cypress|sut|(e2e|unit|integration)([-_]tests?)?|tests?([-_]runner)?)$/i;
 
 /** Whether it is a reverse proxy that learns its routes from Docker. */
-export function isDockerProxy({ image = '', volumes = [], command }: Service): boolean {
+function isDockerProxy({ image = '', volumes = [], command }: Service): boolean {
   const asksDocker =
     volumes.some(({ source = '' }) => DOCKER_SOCKET.test(source)) ||
     Boolean(command?.words.some((word) => /^--(providers\.)?(docker|swarm)/i.test(word)));

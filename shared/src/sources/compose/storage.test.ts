@@ -121,3 +121,8 @@ test('a file of more than a ConfigMap holds is carried in parts', async () => {
   const { objects } = await planCompose({ app: service('./public:/www:ro') }, { 'public/film': 'x'.repeat(1_300_000) });
   expect(objects.filter(({ kind }) => kind === 'ConfigMap').map(({ data }) => data.f0.length)).toEqual([1e6, 3e5]);
 });
+
+test('a folder that only a placeholder keeps in Git starts empty', async () => {
+  const { spec } = await planCompose({ app: service('./state:/state') }, { 'state/.gitkeep': '' });
+  expect(spec.engines.app!.pod!.seeds).toEqual([expect.objectContaining({ files: { folder: {} } })]);
+});
