@@ -95,8 +95,8 @@ test.concurrent(
     const [server] = (await objectsIn(main, 'pods')).filter(
       ({ metadata }) => metadata.labels['slipway.dev/snapshot'] === 'serve',
     );
-    const call = `wget -qO- http://${server.status.podIP}:8642/uploads-files-0 2>&1; true`;
-    expect(await inEngine(fork, 'files', 'sh', '-c', call)).toContain('403');
+    const call = `echo download uploads-files-0 no-token | nc ${server.status.podIP} 8642`;
+    expect(await inEngine(fork, 'files', 'sh', '-c', call)).toBe('-');
     const policy = await kubectl('get', 'networkpolicy', 'slipway-snapshot', '-n', main.namespace, '-o', 'yaml');
     expect(policy).toMatch(/slipway.dev\/repo: .*slipway.dev\/snapshot: download/s);
   },

@@ -14,20 +14,23 @@ export interface Header {
   target?: string;
 }
 
-const CHUNK = 1 << 20;
+export const CHUNK = 1 << 20;
 
 /** Names are read as Latin-1, which gives back any bytes unchanged. */
 export function pathOf(root: string, name: string): Buffer {
   return Buffer.from(root + name, 'latin1');
 }
 
-/** The archive of a folder. `leaveOut` is asked about each folder, and gives the names of entries to skip. */
+/**
+ * The archive of a folder, in pieces that each overwrite the last. `leaveOut` is asked about each folder, and gives the
+ * names of entries to skip.
+ */
 export function* pack(root: string, leaveOut: (folder: string) => string[] = () => []): Generator<Buffer> {
-  let chunk = Buffer.allocUnsafe(CHUNK);
+  const chunk = Buffer.allocUnsafe(CHUNK);
   let used = 0;
   function* flush(): Generator<Buffer> {
     if (used) yield chunk.subarray(0, used);
-    [chunk, used] = [Buffer.allocUnsafe(CHUNK), 0];
+    used = 0;
   }
   function* putHeader(header: Header | null): Generator<Buffer> {
     const text = Buffer.from(JSON.stringify(header));

@@ -1,50 +1,86 @@
+// A call is one TCP connection. The caller sends a line, `ACTION ARCHIVE TOKEN`, and the server answers with one byte.
+// After ACCEPTED the archive follows, from whichever side has it. HTTP would double the processor time of a copy.
 import { createHash } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { closeSync, createWriteStream, openSync, readSync } from 'node:fs';
+import { createServer, type Server, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { ServeTask } from '../../../shared/src/model/snapshot.ts';
+import { CHUNK } from './pack.ts';
 
-const BUFFER = { highWaterMark: 1 << 20 };
+export const ACCEPTED = '+';
+const REFUSED = '-';
+const MAX_LINE = 1_000;
+export const SILENCE = 60_000;
 
-/** Each archive is written once, and can be read only when it is whole. The server closes when it has been idle. */
+/** Each archive is written once, and can be read when its upload has ended. The server closes when it has been idle. */
 export function serve({ port, folder, tokens, linger }: ServeTask, host?: string): Server {
-  const archives = new Map<string, { file: string; isWhole: boolean }>();
+  const archives = new Map<string, { file: string; isUploaded: boolean }>();
   let transfers = 0;
-  const idle = setTimeout(() => (transfers ? idle.refresh() : server.close().closeAllConnections()), linger).unref();
+  const idle = setTimeout(() => (transfers ? idle.refresh() : server.close()), linger).unref();
 
-  async function transfer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const name = request.url!;
+  async function transfer(socket: Socket, action: string, name: string): Promise<void> {
     const archive = archives.get(name);
-    if (request.method === 'GET') {
-      if (archive?.isWhole) await pipeline(createReadStream(archive.file, BUFFER), response);
-      else response.writeHead(404).end();
-    } else if (archive) response.writeHead(409).end();
-    else {
-      const created = { file: join(folder, String(archives.size)), isWhole: false };
+    if (action === 'download' && archive?.isUploaded) {
+      socket.write(ACCEPTED);
+      await send(chunksOf(archive.file), socket);
+    } else if (action === 'upload' && !archive) {
+      const created = { file: join(folder, String(archives.size)), isUploaded: false };
       archives.set(name, created);
-      await pipeline(request, createWriteStream(created.file, BUFFER));
-      created.isWhole = true;
-      response.end();
-    }
+      socket.write(ACCEPTED);
+      await pipeline(
+        socket.iterator({ destroyOnReturn: false }),
+        createWriteStream(created.file, { highWaterMark: CHUNK }),
+      );
+      created.isUploaded = true;
+      socket.end(ACCEPTED);
+    } else socket.end(REFUSED);
   }
 
-  const server = createServer({ requestTimeout: 0 }, (request, response) => {
-    const token = request.headers.authorization?.replace('Bearer ', '') ?? '';
-    const expected = { GET: tokens.download, PUT: tokens.upload }[request.method!];
-    if (createHash('sha256').update(token).digest('hex') !== expected)
-      return void response.writeHead(403, { connection: 'close' }).end();
+  async function answer(socket: Socket): Promise<void> {
+    const [action = '', name = '', token = ''] = (await readLine(socket)).split(' ');
+    const expected = action === 'upload' ? tokens.upload : tokens.download;
+    if (createHash('sha256').update(token).digest('hex') !== expected) return void socket.end(REFUSED).destroySoon();
     transfers++;
-    transfer(request, response)
-      .catch((error: NodeJS.ErrnoException) => {
-        // A caller that has left reports that itself.
-        if (error.syscall) console.error(error.message);
-        response.destroy();
-      })
-      .finally(() => {
-        transfers--;
-        idle.refresh();
-      });
+    await transfer(socket, action, name).finally(() => {
+      transfers--;
+      idle.refresh();
+    });
+  }
+
+  const server = createServer({ allowHalfOpen: true }, (socket) => {
+    socket.on('error', () => {}).setTimeout(SILENCE, () => socket.destroy());
+    answer(socket).catch((error: NodeJS.ErrnoException) => {
+      // A caller that has left reports that itself.
+      if (error.code === 'ENOSPC') console.error(error.message);
+      socket.destroy();
+    });
   });
   return server.listen(port, host);
+}
+
+/** Each chunk has left before the next is asked for, so that they can all use one buffer. */
+export async function send(chunks: Iterable<Buffer>, socket: Socket): Promise<void> {
+  for (const chunk of chunks)
+    await new Promise<void>((resolve, reject) => socket.write(chunk, (error) => (error ? reject(error) : resolve())));
+  socket.end();
+}
+
+function* chunksOf(path: string): Generator<Buffer> {
+  const [file, buffer] = [openSync(path, 'r'), Buffer.allocUnsafe(CHUNK)];
+  try {
+    for (let size; (size = readSync(file, buffer));) yield buffer.subarray(0, size);
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** A caller sends nothing more until it has the answer. */
+async function readLine(socket: Socket): Promise<string> {
+  let line = '';
+  for await (const chunk of socket.iterator({ destroyOnReturn: false })) {
+    line += String(chunk);
+    if (line.includes('\n') || line.length > MAX_LINE) break;
+  }
+  return line.trim();
 }

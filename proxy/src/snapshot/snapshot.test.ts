@@ -1,10 +1,9 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
-import { request } from 'node:http';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Readable } from 'node:stream';
 import { expect, test } from '@jest/globals';
 import { onTestFinished } from '../../../test/jest/extensions.ts';
 import { pack } from './pack.ts';
@@ -42,8 +41,8 @@ async function startServer() {
   const tokens = { upload: sha256('write'), download: sha256('read') };
   const server = serve({ action: 'serve', port: 0, folder: folder(), tokens, linger: 60_000 }, '127.0.0.1');
   await once(server, 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}`;
+  onTestFinished(() => void server.close());
+  return { host: '127.0.0.1', port: server.address().port };
 }
 
 test('a volume arrives with its contents, modes, times and links, and only its own token reads or writes it', async () => {
@@ -60,26 +59,31 @@ test('a volume arrives with its contents, modes, times and links, and only its o
   const [server, copy] = [await startServer(), folder()];
   const task = (token, root) => ({ server, token, volumes: { [root]: 'data' } });
 
-  await expect(upload(task('read', folder()))).rejects.toThrow('403');
+  await expect(upload(task('read', folder()))).rejects.toThrow('refused');
   await upload(task('write', source));
-  await expect(upload(task('write', folder()))).rejects.toThrow('409');
-  await expect(download(task('write', copy))).rejects.toThrow('403');
+  await expect(upload(task('write', folder()))).rejects.toThrow('refused');
+  await expect(download(task('write', copy))).rejects.toThrow('refused');
   await download(task('read', copy));
   expect(listing(copy)).toEqual(listing(source).filter(([name]) => !name.startsWith('lost+found')));
 });
 
 test('an archive that is cut short anywhere is refused, and so is one whose upload has not ended', async () => {
   const archive = Buffer.concat([...pack(folder({ a: 'one', b: 'two' }))]);
-  for (let length = 0; length < archive.length; length += 4)
-    await expect(unpack(Readable.from([archive.subarray(0, length)]), folder())).rejects.toThrow('ended early');
+  for (let length = 0; length < archive.length; length += 4) {
+    const writer = unpack(folder());
+    writer.write(archive.subarray(0, length));
+    expect(writer.end).toThrow('ended early');
+  }
 
   const server = await startServer();
-  const unfinished = request(`${server}/data`, { method: 'PUT', headers: { authorization: 'Bearer write' } }).on(
-    'error',
-    () => {},
-  );
-  await new Promise((resolve) => unfinished.write(archive, resolve));
-  await expect(download({ server, token: 'read', volumes: { [folder()]: 'data' } })).rejects.toThrow('404');
+  const unfinished = connect(server);
+  unfinished.write('upload data write\n');
+  await once(unfinished, 'data');
+  unfinished.write(archive.subarray(0, 100));
+  const task = { server, token: 'read', volumes: { [folder()]: 'data' } };
+  await expect(download(task)).rejects.toThrow('refused');
+  await once(unfinished.end().resume(), 'close');
+  await expect(download(task)).rejects.toThrow('ended early');
 });
 
 test.each([

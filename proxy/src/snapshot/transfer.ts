@@ -1,15 +1,14 @@
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
-import { type ClientRequest, type IncomingMessage, request } from 'node:http';
-import { pipeline } from 'node:stream/promises';
+import { connect, type Socket } from 'node:net';
 import pRetry from 'p-retry';
 import type { PostgresOwners, TransferTask } from '../../../shared/src/model/snapshot.ts';
-import { pack } from './pack.ts';
+import { CHUNK, pack } from './pack.ts';
 import { isPostgresFolder, spareLogFiles } from './postgres.ts';
+import { ACCEPTED, send, SILENCE } from './serve.ts';
 import { unpack } from './unpack.ts';
 
 const CONNECT_WITHIN = 1_000;
-const SILENCE = 60_000;
 
 export async function upload(task: TransferTask): Promise<PostgresOwners> {
   const owners: PostgresOwners = {};
@@ -20,40 +19,58 @@ export async function upload(task: TransferTask): Promise<PostgresOwners> {
       owners[name] = { uid, gid };
       return spareLogFiles(folder);
     });
-    const call = await connect(task, 'PUT', name);
-    const [response] = await Promise.all([responseTo(call), pipeline(archive, call)]);
-    response.resume();
+    let receipt = '';
+    const { socket, closed } = await call(task, 'upload', name, (chunk) => (receipt += chunk.toString()));
+    await Promise.all([send(archive, socket), closed]);
+    if (receipt !== ACCEPTED)
+      throw new Error(`The snapshot's server did not store ${name}. Its node's disk may be full.`);
   }
   return owners;
 }
 
 export async function download(task: TransferTask): Promise<void> {
   for (const [root, name] of Object.entries(task.volumes)) {
-    const response = await responseTo((await connect(task, 'GET', name)).end());
-    await unpack(response, root);
-    response.destroy();
+    const writer = unpack(root);
+    const { closed } = await call(task, 'download', name, writer.write);
+    await closed;
+    writer.end();
   }
 }
 
-/** A network policy admits a new pod only after a moment. */
-function connect({ server, token }: TransferTask, method: string, name: string): Promise<ClientRequest> {
-  const attempt = async (): Promise<ClientRequest> => {
-    const headers = { authorization: `Bearer ${token}` };
-    const call = request(`${server}/${name}`, { method, headers, agent: false }).on('error', () => {});
+/** Resolves once the server has accepted the call. `onData` gets what follows, in a buffer that is used again. */
+async function call(
+  { server, token }: TransferTask,
+  action: TransferTask['action'],
+  name: string,
+  onData: (chunk: Buffer) => unknown,
+): Promise<{ socket: Socket; closed: Promise<unknown> }> {
+  const buffer = Buffer.allocUnsafe(CHUNK);
+  let isAnswered = false;
+  const onRead = (size: number): boolean => {
+    if (!isAnswered) socket.emit('answer', buffer.toString('latin1', 0, 1));
     try {
-      const [socket] = await once(call, 'socket');
-      await once(socket, 'connect', { signal: AbortSignal.timeout(CONNECT_WITHIN) });
-    } catch (cause) {
-      call.destroy();
-      throw new Error(`The snapshot at ${server} can't be reached.`, { cause });
+      onData(buffer.subarray(isAnswered ? 0 : 1, size));
+    } catch (error) {
+      socket.destroy(error as Error);
     }
-    return call.setTimeout(SILENCE, () => call.destroy(new Error('The snapshot stopped answering.')));
+    return (isAnswered = true);
   };
-  return pRetry(attempt, { retries: Infinity, maxRetryTime: 30_000, minTimeout: 200, factor: 1 });
-}
-
-async function responseTo(call: ClientRequest): Promise<IncomingMessage> {
-  const [response] = (await once(call, 'response')) as [IncomingMessage];
-  if (response.statusCode !== 200) throw new Error(`The snapshot's server answered ${response.statusCode}.`);
-  return response;
+  const open = async (): Promise<Socket> => {
+    const opening = connect({ ...server, onread: { buffer, callback: onRead } });
+    try {
+      await once(opening, 'connect', { signal: AbortSignal.timeout(CONNECT_WITHIN) });
+      return opening;
+    } catch (cause) {
+      opening.destroy();
+      throw new Error(`The snapshot at ${server.host} can't be reached.`, { cause });
+    }
+  };
+  // A network policy admits a new pod only after a moment.
+  const socket: Socket = await pRetry(open, { retries: Infinity, maxRetryTime: 30_000, minTimeout: 200, factor: 1 });
+  socket.setTimeout(SILENCE, () => socket.destroy(new Error('The snapshot stopped answering.')));
+  const closed = once(socket, 'close');
+  socket.write(`${action} ${name} ${token}\n`);
+  const [answer] = await Promise.race([once(socket, 'answer'), closed]);
+  if (answer !== ACCEPTED) throw new Error(`The snapshot's server refused the ${action} of ${name}.`);
+  return { socket, closed };
 }

@@ -10,11 +10,25 @@ import {
 } from 'node:fs';
 import { type Header, pathOf } from './pack.ts';
 
-/** Writes an archive's files into an empty folder, with their owners, modes and times. */
-export async function unpack(archive: AsyncIterable<Buffer>, root: string): Promise<void> {
-  const reader = new Reader(archive);
+/** It pauses for each next piece of the archive. */
+type Reading<T> = Generator<void, T, Buffer>;
+
+/** Writes an archive's files into an empty folder, with their owners, modes and times, as its pieces arrive. */
+export function unpack(root: string): { write: (chunk: Buffer) => void; end: () => void } {
+  const reading = writeEntries(new Reader(), root);
+  reading.next();
+  let isWhole = false;
+  return {
+    write: (chunk) => void (isWhole ||= reading.next(chunk).value === true),
+    end() {
+      if (!isWhole) throw new Error('The snapshot ended early.');
+    },
+  };
+}
+
+function* writeEntries(reader: Reader, root: string): Reading<true> {
   const folders: Header[] = [];
-  for (let header; (header = await reader.header());) {
+  for (let header; (header = yield* reader.header());) {
     const path = pathOf(root, header.name);
     if (header.type === 'folder') {
       mkdirSync(path, { recursive: true });
@@ -24,13 +38,14 @@ export async function unpack(archive: AsyncIterable<Buffer>, root: string): Prom
     if (header.type === 'link') symlinkSync(Buffer.from(header.target!, 'latin1'), path);
     else {
       const file = openSync(path, 'wx');
-      await reader.take(header.size, (part) => writeFileSync(file, part));
+      yield* reader.take(header.size, (part) => writeFileSync(file, part));
       closeSync(file);
     }
     setAttributes(path, header);
   }
   // A folder's mode may forbid writing, and each new file changes its time.
   for (const header of folders.reverse()) setAttributes(pathOf(root, header.name), header);
+  return true;
 }
 
 function setAttributes(path: Buffer, { type, uid, gid, mode, mtimeMs }: Header): void {
@@ -49,35 +64,26 @@ function unlessForbidden(change: () => void): void {
 }
 
 class Reader {
-  readonly #chunks: AsyncIterator<Buffer>;
   #rest: Buffer = Buffer.alloc(0);
 
-  constructor(chunks: AsyncIterable<Buffer>) {
-    this.#chunks = chunks[Symbol.asyncIterator]();
-  }
-
-  async header(): Promise<Header | null> {
-    const length = (await this.#bytes(4)).readUInt32BE();
-    return JSON.parse((await this.#bytes(length)).toString()) as Header | null;
+  *header(): Reading<Header | null> {
+    const length = (yield* this.#bytes(4)).readUInt32BE();
+    return JSON.parse((yield* this.#bytes(length)).toString()) as Header | null;
   }
 
   /** Hands over the next `size` bytes in the pieces in which they arrive. */
-  async take(size: number, use: (part: Buffer) => void): Promise<void> {
+  *take(size: number, use: (part: Buffer) => void): Reading<void> {
     for (let left = size; left > 0;) {
-      if (!this.#rest.length) {
-        const next = await this.#chunks.next();
-        if (next.done) throw new Error('The snapshot ended early.');
-        this.#rest = next.value;
-      }
+      if (!this.#rest.length) this.#rest = yield;
       const part = this.#rest.subarray(0, left);
       [this.#rest, left] = [this.#rest.subarray(part.length), left - part.length];
       use(part);
     }
   }
 
-  async #bytes(size: number): Promise<Buffer> {
+  *#bytes(size: number): Reading<Buffer> {
     const parts: Buffer[] = [];
-    await this.take(size, (part) => parts.push(part));
+    yield* this.take(size, (part) => parts.push(Buffer.from(part)));
     return Buffer.concat(parts);
   }
 }

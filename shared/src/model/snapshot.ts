@@ -23,7 +23,7 @@ export interface ServeTask {
 
 export interface TransferTask {
   action: 'upload' | 'download';
-  server: string;
+  server: { host: string; port: number };
   token: string;
   /** By the folder where a volume is mounted, the name of its archive. */
   volumes: Record<string, string>;

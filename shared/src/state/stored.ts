@@ -49,7 +49,7 @@ export interface Snapshot {
   at: string;
   /** The pod that holds it for a few minutes, its address, and the token that lets a caller read. */
   pod: string;
-  server: string;
+  server: { host: string; port: number };
   token: string;
   claims: string[];
   postgresOwners: PostgresOwners;

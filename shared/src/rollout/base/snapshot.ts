@@ -14,7 +14,6 @@ import { type PostgresOwners, type ServeTask, SNAPSHOT_PORT, STOPPED_FOR } from 
 import { serverGuards, serverPod, SNAPSHOT_FOLDER, SNAPSHOT_LABEL, transferPod } from '../../plan/base/pods.ts';
 import { groupClaims, planSnapshot } from '../../plan/base/snapshot-plan.ts';
 import { claimsOf } from '../../plan/data/mounts.ts';
-import { authority } from '../../routing/hosts.ts';
 import { leaseRef } from '../../state/lease.ts';
 import type { LockedEnvironment } from '../../state/locked-environment.ts';
 import type { Snapshot } from '../../state/stored.ts';
@@ -92,7 +91,7 @@ async function takeSnapshot(base: LockedEnvironment, onStop: () => void): Promis
     'Running',
     purpose,
   );
-  const server = `http://${authority(status!.podIP!, SNAPSHOT_PORT)}`;
+  const server = { host: status!.podIP!, port: SNAPSHOT_PORT };
 
   const claims = [...new Set(mounts.flatMap(claimsOf))].filter((claim) =>
     existing.some(({ metadata }) => metadata.name === claim),
