@@ -5,6 +5,7 @@ import { buildCommand, upCommand, planCommand } from './commands/deploy.ts';
 import { doctorCommand } from './commands/doctor.ts';
 import { downCommand } from './commands/down.ts';
 import { dumpCommand } from './commands/dump.ts';
+import { execCommands } from './commands/exec.ts';
 import { forwardCommand } from './commands/forward.ts';
 import { gcCommand } from './commands/gc.ts';
 import { initCommand } from './commands/init.ts';
@@ -22,7 +23,7 @@ import { examples } from './options.ts';
 export function program(): Command {
   const groups = {
     'Deploy:': [upCommand(), planCommand(), buildCommand(), downCommand(), chainCommand()],
-    'Look inside:': [listCommand(), statusCommand(), logsCommand(), dumpCommand(), forwardCommand(), tokenCommand()],
+    'Look inside:': [listCommand(), statusCommand(), logsCommand(), ...execCommands(), dumpCommand(), forwardCommand(), tokenCommand()],
     'Manage:': [...manageCommands(), gcCommand()],
     'Set up:': [
       initCommand(),

@@ -5,6 +5,7 @@ export { build } from './build.ts';
 export { platforms } from './cluster-facts.ts';
 export { down } from './down.ts';
 export { dump } from './dump.ts';
+export { exec, run } from './exec.ts';
 export { forward, forwardToRouter } from './forward.ts';
 export { gc } from './gc.ts';
 export { extend, pin } from './lifetime.ts';

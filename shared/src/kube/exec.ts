@@ -5,7 +5,7 @@ import type { KubeClient } from './client.ts';
 import type { Pod } from './pods.ts';
 import { podSocket } from './pod-socket.ts';
 
-const CHANNEL = { stdout: 1, status: 3 };
+export const CHANNEL = { stdin: 0, stdout: 1, stderr: 2, status: 3, resize: 4, close: 255 };
 const MAX_OUTPUT_BYTES = 8 * 1024 * 1024;
 
 export interface ExecResult {
@@ -36,7 +36,7 @@ export async function execInPod(client: KubeClient, { metadata, spec }: Pod, com
   }
 }
 
-function exitCodeOf({ status, details, message }: V1Status): number {
+export function exitCodeOf({ status, details, message }: V1Status): number {
   if (status === 'Success') return 0;
   const code = details?.causes?.find(({ reason }) => reason === 'ExitCode');
   if (!code) throw new SlipwayError(message ?? 'The command did not start.');

@@ -17,6 +17,8 @@ export const LABEL = {
   engine: 'slipway.dev/engine',
   /** On a proxy of Slipway's own, which is no engine. */
   proxy: 'slipway.dev/proxy',
+  /** On a pod of `slipway run`, which is no engine: the engine that it is like. */
+  run: 'slipway.dev/run',
   /** On a ConfigMap or Secret that is named by its content. */
   files: 'slipway.dev/files',
 } as const;

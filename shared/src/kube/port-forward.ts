@@ -3,7 +3,7 @@ import { Duplex } from 'node:stream';
 import WebSocket from 'ws';
 import { messageOf, SlipwayError } from '../model/errors.ts';
 import type { KubeClient } from './client.ts';
-import { podSocket } from './pod-socket.ts';
+import { PING_INTERVAL, podSocket } from './pod-socket.ts';
 
 export interface PodPort {
   namespace: string;
@@ -14,8 +14,6 @@ export interface PodPort {
 // A message starts with its channel, and each channel with the port's number in two bytes.
 const DATA = 0;
 const PORT_BYTES = 2;
-/** Proxies in front of an API server drop a connection that is quiet for a minute. */
-const PING_INTERVAL = 20_000;
 
 /**
  * One TCP connection to a pod, through the API server. The client library's own has no back-pressure, and throws
