@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: '`auto`, `up`, `down`, `gc` or `platforms`. `auto` is `up` on a pull request, `down` when it closes, and `gc` on a schedule.'
+    description: '`auto`, `up`, `down`, `gc` or `platforms`. `auto` is `up` on a pull request, `down` when it closes, `gc` on a schedule, and what a `/slipway` comment asks for.'
     default: auto
   config:
     description: The config file or a Compose file, relative to `directory`. Without it, `slipway.yaml` or else a Compose file.
@@ -76,7 +76,7 @@ outputs:
   namespace:
     description: The environment's namespace.
   status:
-    description: '`ready`, `failed`, `rolled-back`, `superseded`, `removed` or `skipped`.'
+    description: '`ready`, `failed`, `rolled-back`, `superseded`, `removed`, `skipped`, or `answered` for a command in a comment.'
   platforms:
     description: After `up` or `platforms`, the nodes' platforms, such as `linux/amd64,linux/arm64`.
   builds:

@@ -85,3 +85,21 @@ test.each([
 ])('the inputs %j are refused with their cause', async (inputs, message) => {
   await expect(decision('workflow_dispatch', {}, inputs)).rejects.toThrow(message);
 });
+
+const commented = (changes = {}) => ({
+  action: 'created',
+  issue: { number: 7, pull_request: {} },
+  comment: { id: 1, body: '/slipway down', user: { login: 'maintainer' } },
+  ...changes,
+});
+
+test.each([
+  ['a command', 'answer', commented(), {}],
+  ['a command, in a step with a name', 'answer', commented(), { name: 'shop' }],
+  ['an edit', 'skip', commented({ action: 'edited' }), {}],
+  ['a plain issue', 'skip', commented({ issue: { number: 7 } }), {}],
+  ['a quotation', 'skip', commented({ comment: { id: 1, body: '> /slipway down', user: { login: 'a' } } }), { name: 'x' }],
+  ["a workflow's own command", 'up', commented(), { pr: '7', sha: 'a'.repeat(40) }],
+])('in a comment, %s leads to %s', async (_, command, payload, inputs) => {
+  expect((await decision('issue_comment', payload, { kubeconfig, ...inputs })).command).toBe(command);
+});

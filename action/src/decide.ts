@@ -3,7 +3,7 @@ import type { WorkflowEvent } from './event.ts';
 import type { Command, Inputs } from './inputs.ts';
 import { canRequestIdToken } from './sign-in.ts';
 
-export type Decision = { command: Command } | { command: 'skip'; reason: string };
+export type Decision = { command: Command | 'answer' } | { command: 'skip'; reason: string };
 
 export function decide(inputs: Inputs, event: WorkflowEvent): Decision {
   // A required check must also pass in the merge queue, whose commit belongs to no one pull request.
@@ -12,6 +12,12 @@ export function decide(inputs: Inputs, event: WorkflowEvent): Decision {
       command: 'skip',
       reason: 'A commit in the merge queue gets no preview, unless the input "name" asks for one.',
     };
+  }
+  // With "pr" or "sha", the workflow has a comment command of its own, which deploys.
+  if (inputs.command === 'auto' && event.name === 'issue_comment' && !inputs.pr && !inputs.sha) {
+    if (inputs.dryRun) throw new InputError('The input "dry-run" goes with gc, not with a command in a comment.');
+    if (event.commandComment) return { command: 'answer' };
+    return { command: 'skip', reason: 'This is no new comment on a pull request that starts with /slipway.' };
   }
   const command = inputs.command === 'auto' ? commandFor(inputs, event) : inputs.command;
   if ((command === 'up' || command === 'down') && !event.pr && !inputs.name) {

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { type Commit, InputError } from '@slipway/core';
+import { commandLineOf, type Commit, InputError } from '@slipway/core';
 import type { Inputs } from './inputs.ts';
 
 /** What started the workflow, with the inputs `pr` and `sha` applied. */
@@ -22,6 +22,8 @@ export interface WorkflowEvent {
   isFork?: boolean;
   /** For a push to the default branch, its name: that of the environment, unless the input gives another. */
   environmentName?: string;
+  /** A new comment on a pull request that starts with `/slipway`. */
+  commandComment?: { pr: number; id: number; author: string; line: string };
 }
 
 interface Payload {
@@ -40,6 +42,9 @@ interface Payload {
   workflow_run?: { head_repository?: { full_name: string } | null };
   repository?: { pushed_at?: number | string; private?: boolean; default_branch?: string };
   ref?: string;
+  /** `pull_request` is absent for a plain issue. */
+  issue?: { number: number; pull_request?: object };
+  comment?: { id: number; body?: string; user?: { login: string } | null };
 }
 
 export async function readEvent(inputs: Pick<Inputs, 'pr' | 'sha'>): Promise<WorkflowEvent> {
@@ -88,7 +93,15 @@ export async function readEvent(inputs: Pick<Inputs, 'pr' | 'sha'>): Promise<Wor
     origin,
     isFork: followsFork || (pr ? undefined : false),
     environmentName: name === 'push' && !pr && payload.ref === `refs/heads/${branch}` ? branch : undefined,
+    commandComment: name === 'issue_comment' ? commandCommentIn(payload) : undefined,
   };
+}
+
+/** An edit doesn't count: it would repeat an old command, and others than its author can edit a comment. */
+function commandCommentIn({ action, issue, comment }: Payload): WorkflowEvent['commandComment'] {
+  const line = commandLineOf(comment?.body ?? '');
+  if (action !== 'created' || !issue?.pull_request || !comment?.user || !line) return undefined;
+  return { pr: issue.number, id: comment.id, author: comment.user.login, line };
 }
 
 /** The source is null once a fork is deleted. */

@@ -1,4 +1,5 @@
 import { LimitError } from '@slipway/core';
+import { answer } from './commands/answer.ts';
 import { takeDown } from './commands/down.ts';
 import { requestSweep, sweep } from './commands/gc.ts';
 import { reportPlatforms } from './commands/platforms.ts';
@@ -7,7 +8,7 @@ import { bringUp } from './commands/up.ts';
 import { decide } from './decide.ts';
 import { runStep } from './step.ts';
 
-const COMMANDS = { up: bringUp, down: takeDown, gc: sweep, platforms: reportPlatforms };
+const COMMANDS = { up: bringUp, down: takeDown, gc: sweep, platforms: reportPlatforms, answer };
 
 await runStep(async (step) => {
   const { inputs, event, log } = step;

@@ -1,7 +1,7 @@
 import { setOutput, summary } from '@actions/core';
 import { type Environment, mainEndpoint } from '@slipway/core';
 
-export type Outcome = 'ready' | 'failed' | 'rolled-back' | 'superseded' | 'removed' | 'skipped';
+export type Outcome = 'ready' | 'failed' | 'rolled-back' | 'superseded' | 'removed' | 'answered' | 'skipped';
 
 /** `endpoints` is JSON whatever the outcome, since `fromJSON` fails on an empty text. */
 export function setOutputs(

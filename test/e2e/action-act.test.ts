@@ -46,6 +46,8 @@ async function startAct(repo: string, workspace: string) {
       actions: { 'OWNER/slipway@v1': action },
     });
     expectWithNote(exitCode, log).toBe(0);
+    const needsFiles = event.name === 'push' || event.payload.pull_request?.state === 'open';
+    expectWithNote(log.includes('Main actions/checkout'), log).toBe(needsFiles);
     return /\| url=(\S*)/.exec(log)?.[1];
   };
   return { github, run };
@@ -91,7 +93,7 @@ test("under act, the manual's workflow takes a pull request through opened, push
   expect(await objectsMentioning(name, namespace, labels!['slipway.dev/environment']!)).toEqual([]);
 });
 
-test("under act, the manual's workflow keeps main deployed, and a pull request starts with its row", async () => {
+test("under act, the manual's workflow keeps main deployed, a pull request starts with its row, and a comment resets it", async () => {
   const repo = uniqueRepo(`shop${randomBytes(4).toString('hex')}`);
   const workflow = /```yaml\n(on:.*?)```/s.exec(await readFile(join(ROOT, 'docs/data.md'), 'utf8'))![1]!;
   const { files: _, ...engines } = shopEngines;
@@ -117,8 +119,11 @@ test("under act, the manual's workflow keeps main deployed, and a pull request s
   await sql(preview, "delete from t where x = 'main'");
   await run(await pull.push());
   expect([await rowsOf(preview), await rowsOf(main)]).toEqual(['own seed', 'main seed']);
-  await slipway(['reset', preview.name], { reject: true });
-  expect(await rowsOf(preview)).toBe('main own seed');
+  const reset = await pull.say('/slipway reset');
+  await run(reset);
+  expect([await rowsOf(preview), await rowsOf(main)]).toEqual(['main own seed', 'main seed']);
+  expect(github.reactions(reset)).toEqual(['eyes', '+1']);
+  expect((await pull.comments())[0]!.body).toContain('`/slipway reset` by `maintainer` is done.');
 
   await run(await pull.merge());
   await slipway(['down', main.name], { reject: true });

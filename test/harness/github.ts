@@ -51,12 +51,16 @@ export interface PullRequestHandle {
   label(name: string): Promise<WorkflowEvent>;
   unlabel(name: string): Promise<WorkflowEvent>;
   comment(body: string, token?: string): Promise<Comment>;
+  /** Writes a comment, by default as the maintainer, who may write to every repository. */
+  say(body: string, token?: string): Promise<WorkflowEvent>;
   comments(): Promise<Comment[]>;
 }
 
 export interface GitHub extends Front {
   /** Creates the repository too, if need be. Numbers start at 1 in each. */
   openPullRequest(repo: string, details?: { title?: string; branch?: string }): Promise<PullRequestHandle>;
+  /** The reactions to the comment of this event, in order. */
+  reactions(event: WorkflowEvent): unknown[];
   /** Oldest first, each with its latest state. */
   deployments(repo: string): (Deployment & { state: string })[];
 }
@@ -101,12 +105,20 @@ export async function startGitHub({ delay = 0, owners = ['acme'] } = {}): Promis
       return { status: 403, body: { message: 'Resource not accessible by integration' } };
     }
     if (String(body.body).length > 65_536) return { status: 422, body: { message: 'Body is too long' } };
+    // The emulator has no reactions, and names permissions otherwise than GitHub does.
+    if (/^POST .*\/issues\/comments\/\d+\/reactions$/.test(route)) return { status: 201, body };
+    const asked = /^GET .*\/collaborators\/(.+)\/permission$/.exec(route)?.[1];
+    if (asked) return { status: 200, body: { permission: asked === 'maintainer' ? 'write' : 'read' } };
     return deployments.answer(method, url, body) ?? send(token, route + url.search, body);
   };
   const front = await startFront(answer, delay);
   const closeFront = front.close;
   return Object.assign(front, {
     openPullRequest: (repo: string, details = {}) => openPullRequest(send, repo, details),
+    reactions: ({ payload }: WorkflowEvent) =>
+      front.calls
+        .filter(({ route }) => route.endsWith(`/comments/${(payload.comment as Comment).id}/reactions`))
+        .map(({ body }) => body.content),
     deployments: (repo: string) =>
       deployments.all
         .filter((one) => one.repo === repo)
@@ -154,6 +166,11 @@ async function openPullRequest(
     label: (label) => change('labeled', 'POST', `/issues/${number}/labels`, { labels: [label] }),
     unlabel: (label) => change('unlabeled', 'DELETE', `/issues/${number}/labels/${encodeURIComponent(label)}`),
     comment: (body, token = tokens.visitor) => call('POST', `/issues/${number}/comments`, { body }, token),
+    async say(body, token = tokens.person) {
+      const comment = await call<Comment>('POST', `/issues/${number}/comments`, { body }, token);
+      const issue = { number, pull_request: { url: `/repos/${repo}/pulls/${number}` } };
+      return { name: 'issue_comment', repo, payload: { action: 'created', issue, comment, repository: created.base.repo } };
+    },
     async comments() {
       const all: Comment[] = [];
       for (let page = 1; all.length === (page - 1) * 100; page++) {

@@ -1,6 +1,7 @@
 import type { Environment, Identity } from '../model/environment.ts';
 import { describeTrouble, type GitHubCredentials, openRepository, persisting, type Repository } from './client.ts';
 import { PullRequestComment } from './comment.ts';
+import { describeCommands } from './comment-command.ts';
 import { type Deployment, Deployments } from './deployments.ts';
 import { renderReport, mainEndpoint, type Report } from './report.ts';
 import { isFromThisGitHub, mayHaveComment, webHostOf } from './host.ts';
@@ -16,6 +17,8 @@ export interface ReporterOptions {
   comment?: boolean;
   /** The GitHub environment of the deployments; empty for no deployments. Default: `preview`. */
   environment?: string;
+  /** Markdown that follows the report in the comment, such as what became of a command. */
+  note?: string;
   /** Milliseconds that a step may spend waiting for GitHub to recover. */
   patience?: number;
   onWarning(message: string): void;
@@ -94,15 +97,16 @@ export class Reporter {
   }
 
   #edit(repository: Repository, pr: number, report: Report): Promise<void> {
-    const { preview, run } = this.#options;
+    const { preview, run, note } = this.#options;
     const isFinal = report.type === 'current' || report.type === 'failed';
     const marker = isFinal && report.environment ? stateMarker(report.environment) : undefined;
+    const commands = marker && describeCommands(preview.identity.name);
     return (this.#comment ??= new PullRequestComment(repository, pr)).edit({
       name: preview.name,
-      markdown: [renderReport(report, preview.identity, run?.url), marker].filter(Boolean).join('\n\n'),
+      markdown: [renderReport(report, preview.identity, run?.url), note, commands, marker].filter(Boolean).join('\n\n'),
       order: run?.order,
       onlyIfPresent: !run || report.type === 'removed',
-      unlessEndsIn: run ? undefined : marker,
+      unlessEndsIn: run || note ? undefined : marker,
       isShared: Boolean(preview.identity.name),
       isInterim: report.type === 'deploying',
       isOvertaken: () => report !== this.#latest,

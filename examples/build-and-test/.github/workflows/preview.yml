@@ -3,6 +3,8 @@ name: Preview
 on:
   pull_request:
     types: [opened, reopened, synchronize, closed]
+  issue_comment:
+    types: [created]
 
 permissions:
   contents: read
@@ -12,11 +14,12 @@ permissions:
 
 # A push must not replace the preview while the last push's tests are using it.
 concurrency:
-  group: preview-${{ github.event.number }}
+  group: preview-${{ github.event.number || github.run_id }}
   cancel-in-progress: true
 
 jobs:
   preview:
+    if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v7
@@ -37,3 +40,12 @@ jobs:
           npm install
           npx playwright install --with-deps chromium
           npx playwright test
+
+  # A comment's command needs no checkout and no build.
+  commands:
+    if: startsWith(github.event.comment.body, '/slipway')
+    runs-on: ubuntu-latest
+    steps:
+      - uses: OWNER/slipway@v1
+        with:
+          kubeconfig: ${{ secrets.KUBECONFIG }}

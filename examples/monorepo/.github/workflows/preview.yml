@@ -3,6 +3,8 @@ name: Preview
 on:
   pull_request:
     types: [opened, reopened, synchronize, closed]
+  issue_comment:
+    types: [created]
 
 permissions:
   contents: read
@@ -11,6 +13,7 @@ permissions:
 
 jobs:
   preview:
+    if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -24,3 +27,12 @@ jobs:
           kubeconfig: ${{ secrets.KUBECONFIG }}
           name: ${{ matrix.app }}
           config: apps/${{ matrix.app }}/slipway.yaml
+
+  # One job answers a comment for all of the previews.
+  commands:
+    if: startsWith(github.event.comment.body, '/slipway')
+    runs-on: ubuntu-latest
+    steps:
+      - uses: OWNER/slipway@v1
+        with:
+          kubeconfig: ${{ secrets.KUBECONFIG }}
