@@ -98,7 +98,12 @@ test.each([
   ['a command, in a step with a name', 'answer', commented(), { name: 'shop' }],
   ['an edit', 'skip', commented({ action: 'edited' }), {}],
   ['a plain issue', 'skip', commented({ issue: { number: 7 } }), {}],
-  ['a quotation', 'skip', commented({ comment: { id: 1, body: '> /slipway down', user: { login: 'a' } } }), { name: 'x' }],
+  [
+    'a quotation',
+    'skip',
+    commented({ comment: { id: 1, body: '> /slipway down', user: { login: 'a' } } }),
+    { name: 'x' },
+  ],
   ["a workflow's own command", 'up', commented(), { pr: '7', sha: 'a'.repeat(40) }],
 ])('in a comment, %s leads to %s', async (_, command, payload, inputs) => {
   expect((await decision('issue_comment', payload, { kubeconfig, ...inputs })).command).toBe(command);

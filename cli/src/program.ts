@@ -23,7 +23,15 @@ import { examples } from './options.ts';
 export function program(): Command {
   const groups = {
     'Deploy:': [upCommand(), planCommand(), buildCommand(), downCommand(), chainCommand()],
-    'Look inside:': [listCommand(), statusCommand(), logsCommand(), ...execCommands(), dumpCommand(), forwardCommand(), tokenCommand()],
+    'Look inside:': [
+      listCommand(),
+      statusCommand(),
+      logsCommand(),
+      ...execCommands(),
+      dumpCommand(),
+      forwardCommand(),
+      tokenCommand(),
+    ],
     'Manage:': [...manageCommands(), gcCommand()],
     'Set up:': [
       initCommand(),

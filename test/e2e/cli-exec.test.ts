@@ -26,7 +26,8 @@ afterAll(() => app.run('down'));
 
 const shell = (verb: string, script: string, options = {}) =>
   app.run(verb, ['--engine', 'web', '--', 'sh', '-c', script], options);
-const runPods = async () => (await objectsIn(environment, 'pods')).filter(({ metadata }) => metadata.labels['slipway.dev/run']);
+const runPods = async () =>
+  (await objectsIn(environment, 'pods')).filter(({ metadata }) => metadata.labels['slipway.dev/run']);
 
 /** Collects what a process prints while it runs. */
 function outputOf({ stdout }) {
@@ -38,7 +39,11 @@ function outputOf({ stdout }) {
 test.each(['exec', 'run'])('%s passes on bytes, the end of the input and the exit code', async (verb) => {
   const input = randomBytes(2_000_000);
   const script = 'cat; echo $WORD $(cat /data/file) $(wget -qO- web:8080) >&2; exit 42';
-  const { exitCode, stdout, stderr } = await shell(verb, script, { input, encoding: 'buffer', stripFinalNewline: false });
+  const { exitCode, stdout, stderr } = await shell(verb, script, {
+    input,
+    encoding: 'buffer',
+    stripFinalNewline: false,
+  });
   expect([exitCode, Buffer.from(stderr).toString()]).toEqual([42, 'hello kept page\n']);
   expect(input.equals(stdout)).toBe(true);
   expect(await runPods()).toEqual([]);
@@ -47,7 +52,11 @@ test.each(['exec', 'run'])('%s passes on bytes, the end of the input and the exi
 test('a command gets a terminal that follows its size, and Ctrl-C goes to the command', async () => {
   const script = 'trap "exit 7" INT; while sleep 0.1; do stty size; done; sleep 1';
   const line = `tty; stty rows 30 cols 100; exec "${process.execPath}" "${cliPath}" exec ${environment.name} -e web -- sh -c '${script}'`;
-  const terminal = execa('script', ['-qec', line, '/dev/null'], { env: { KUBECONFIG: confinedKubeconfig }, reject: false, timeout: 120_000 });
+  const terminal = execa('script', ['-qec', line, '/dev/null'], {
+    env: { KUBECONFIG: confinedKubeconfig },
+    reject: false,
+    timeout: 120_000,
+  });
   const output = outputOf(terminal);
   await eventually(output, { timeout: 60_000 }).toContain('30 100');
   await execa('stty', ['-F', /\/dev\/pts\/\d+/.exec(output())![0], 'rows', '20', 'cols', '90']);
@@ -60,7 +69,9 @@ test('the pod of run is in no Service and no status, and goes on Ctrl-C', async 
   const running = shell('run', 'echo started; sleep 999');
   await eventually(outputOf(running), { timeout: 120_000 }).toContain('started');
   const [pod] = await runPods();
-  expect(JSON.stringify(await kubectlJson('get', 'endpointslices', '-n', environment.namespace))).not.toContain(pod.metadata.name);
+  expect(JSON.stringify(await kubectlJson('get', 'endpointslices', '-n', environment.namespace))).not.toContain(
+    pod.metadata.name,
+  );
   const { status, engines } = await app.json('status');
   expect([status, engines.find(({ name }) => name === 'web').replicas]).toEqual(['ready', { ready: 1, wanted: 1 }]);
   running.kill('SIGINT');

@@ -169,7 +169,11 @@ async function openPullRequest(
     async say(body, token = tokens.person) {
       const comment = await call<Comment>('POST', `/issues/${number}/comments`, { body }, token);
       const issue = { number, pull_request: { url: `/repos/${repo}/pulls/${number}` } };
-      return { name: 'issue_comment', repo, payload: { action: 'created', issue, comment, repository: created.base.repo } };
+      return {
+        name: 'issue_comment',
+        repo,
+        payload: { action: 'created', issue, comment, repository: created.base.repo },
+      };
     },
     async comments() {
       const all: Comment[] = [];

@@ -180,7 +180,9 @@ async function mayWrite({ api, at }: Repository, username: string): Promise<bool
     return data.permission === 'admin' || data.permission === 'write';
   } catch (error) {
     if (statusOf(error) === 404) return false;
-    throw new SlipwayError(`Could not ask who may write to the repository. ${describeTrouble(error, 'contents: read')}`);
+    throw new SlipwayError(
+      `Could not ask who may write to the repository. ${describeTrouble(error, 'contents: read')}`,
+    );
   }
 }
 

@@ -27,12 +27,16 @@ test.each([
   expect(commandLineOf(body)).toBeUndefined();
 });
 
-test.each(['/slipway', '/slipway\ndown', '/slipway restart', '/slipway down please', '/slipway down --name', '/slipway up'])(
-  '%j is refused with the list of commands',
-  (body) => {
-    expect(() => read(body)).toThrow('write one of: reset, restart ENGINE');
-  },
-);
+test.each([
+  '/slipway',
+  '/slipway\ndown',
+  '/slipway restart',
+  '/slipway down please',
+  '/slipway down --name',
+  '/slipway up',
+])('%j is refused with the list of commands', (body) => {
+  expect(() => read(body)).toThrow('write one of: reset, restart ENGINE');
+});
 
 test('a time that is none is refused', () => {
   expect(() => read('/slipway extend soon')).toThrow('The time to add');

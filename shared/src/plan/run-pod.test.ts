@@ -27,7 +27,13 @@ const workload = {
 const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data-app-0' } }];
 const holder = { spec: { nodeName: 'node-2', volumes }, status: { containerStatuses: [{ state: { running: {} } }] } };
 const settings = { pods: { labels: { team: 'qa' } } };
-const { metadata, spec } = runPodOf(workload, { name: 'a', namespace: 'b', container: 'app', settings, pods: [holder] });
+const { metadata, spec } = runPodOf(workload, {
+  name: 'a',
+  namespace: 'b',
+  container: 'app',
+  settings,
+  pods: [holder],
+});
 
 test("the pod has the operator's labels, and none that could select it", () => {
   expect(metadata.labels).toEqual({ team: 'qa', 'app.kubernetes.io/managed-by': 'slipway', 'slipway.dev/run': 'app' });

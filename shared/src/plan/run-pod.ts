@@ -25,7 +25,10 @@ interface RunPodOptions {
  * health check takes it for one of the engine's. Its container only waits for the end of its standard input, and the
  * command is started beside that: a container's own output can't be read whole and unchanged from its first byte.
  */
-export function runPodOf(workload: KubeObject, { name, namespace, container, settings, pods }: RunPodOptions): KubeObject {
+export function runPodOf(
+  workload: KubeObject,
+  { name, namespace, container, settings, pods }: RunPodOptions,
+): KubeObject {
   const { metadata, spec } = structuredClone(templateOf(workload)!);
   const volumes = [...(spec.volumes ?? []), ...firstReplicasClaims(workload)];
   const claims = volumes.filter(({ persistentVolumeClaim }) => persistentVolumeClaim);
@@ -45,7 +48,9 @@ export function runPodOf(workload: KubeObject, { name, namespace, container, set
     spec: {
       ...spec,
       volumes,
-      initContainers: spec.initContainers?.filter((each) => each.name !== container && (each.restartPolicy !== 'Always' || isSafeTwice(each))),
+      initContainers: spec.initContainers?.filter(
+        (each) => each.name !== container && (each.restartPolicy !== 'Always' || isSafeTwice(each)),
+      ),
       containers: [
         waiting(containersOf(spec).find((each) => each.name === container)!),
         ...spec.containers.filter((each) => each.name !== container && isSafeTwice(each)),
@@ -76,7 +81,8 @@ function firstReplicasClaims(workload: KubeObject): V1Volume[] {
 /** Most disks attach to one node at a time. */
 function nodeHolding(claims: V1Volume[], pods: Pod[]): NonNullable<V1PodSpec['affinity']>['nodeAffinity'] {
   const names = claims.map(({ persistentVolumeClaim }) => persistentVolumeClaim!.claimName);
-  const holds = ({ persistentVolumeClaim }: V1Volume): boolean => names.includes(persistentVolumeClaim?.claimName ?? '');
+  const holds = ({ persistentVolumeClaim }: V1Volume): boolean =>
+    names.includes(persistentVolumeClaim?.claimName ?? '');
   const node = pods.find((pod) => isRunning(pod) && pod.spec?.volumes?.some(holds))?.spec?.nodeName;
   if (!node) return undefined;
   const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [node] }] }];
