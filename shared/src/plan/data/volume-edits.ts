@@ -15,7 +15,7 @@ interface Claim {
   claimsByPod?: string[];
 }
 
-export function volumeNamesOf(workload: KubeObject): string[] {
+function volumeNamesOf(workload: KubeObject): string[] {
   const templates = claimTemplatesOf(workload).map(({ metadata }) => metadata?.name ?? '');
   return [...templates, ...(podSpecOf(workload)?.volumes ?? []).map(({ name }) => name)];
 }
