@@ -45,14 +45,14 @@ const WORKFLOW = `
 
 /** Real machine code stands in for the dependencies, so that they compress as those do. No two services share them. */
 function serviceFiles(name: string, megabytes: number, salt: string): Record<string, string> {
-  const install = `(cat /app/packages.lock; for n in 1 2 3; do cat $(find /from -type f -name node); done) | head -c ${megabytes * 2 ** 20} | split -b 65536 -a 3 - /app/packages/`;
+  const install = `(cat /app/packages.lock; for n in 1 2 3; do cat $(find /from -type f -name node); done) | head -c ${megabytes * 2 ** 20} >/app/packages`;
   return {
     [`${name}/packages.lock`]: `${name} ${salt}\n`,
     [`${name}/index.html`]: 'v1',
     [`${name}/Dockerfile`]: [
       `FROM ${registries.distant}/busybox:1`,
       'COPY packages.lock /app/',
-      `RUN --mount=from=${images.node.replace('local.test', registries.distant)},target=/from mkdir /app/packages && ${install}`,
+      `RUN --mount=from=${images.node.replace('local.test', registries.distant)},target=/from ${install}`,
       'COPY . /app/www',
       ...(name === 's1' ? ['RUN gzip -k /app/www/index.html'] : []),
       `CMD ["httpd", "-f", "-p", "${PORT}", "-h", "/app/www"]`,

@@ -162,10 +162,12 @@ async function writeDockerConfig(folder: string, logins: Record<string, Registry
 
 function failureOf({ name, platforms }: BuildxRequest, log: BuildxLog): BuildError {
   const { step, lines, reason } = log.failure;
+  // For a RUN, the reason only repeats the step's command.
+  const exitCode = step && /exit code: (\d+)$/.exec(reason)?.[1];
   const needsOtherBuilder = platforms.length > 1 && /multi-?platform|multiple platforms/i.test(reason);
   return new BuildError({
     cause: 'build',
-    summary: `The build of ${name} failed${step ? ` at ${step}` : ''}: ${reason.replace(/^(failed to (build|solve): )+/, '')}`,
+    summary: `The build of ${name} failed${step ? ` at ${step}` : ''}: ${exitCode ? `exit code ${exitCode}.` : reason.replace(/^(failed to (build|solve): )+/, '')}`,
     logs: lines,
     advice: needsOtherBuilder
       ? `The nodes are ${platforms.join(' and ')}. Set up a builder for them all (docker/setup-qemu-action and docker/setup-buildx-action), or name one in the engine's "platforms" or the service's "platform".`
