@@ -14,8 +14,8 @@ import { builderEnv, registries, toolsPath } from '../harness/cluster.ts';
 import { repository, uniqueRepo, writeFiles } from '../harness/slipway.ts';
 import { expectWithNote, stubEnv } from '../jest/extensions.ts';
 
-// `npm run check:patches` takes many more.
-const { SLIPWAY_PATCH_RUNS = '4', SLIPWAY_PATCH_SEED = '14', SLIPWAY_PATCH_FLAGS = '' } = process.env;
+// `npm run check:patches` takes many more runs. SLIPWAY_PATCH_DOCKER_HOST compares with another BuildKit.
+const { SLIPWAY_PATCH_RUNS = '4', SLIPWAY_PATCH_SEED = '14' } = process.env;
 const DOCKER_HOST = process.env.SLIPWAY_PATCH_DOCKER_HOST ?? builderEnv.DOCKER_HOST;
 const BASE = `${registries.open}/busybox:1`;
 const docker = (...args: string[]) => execa('docker', args, { env: { DOCKER_HOST, PATH: toolsPath } });
@@ -66,8 +66,7 @@ test(
     stubEnv({ PATH: toolsPath });
     const counts = { patched: 0, reused: 0, declined: 0 };
     const commits = fc.array(fc.array(edit, { minLength: 1, maxLength: 3 }), { minLength: 3, maxLength: 3 });
-    const flags = SLIPWAY_PATCH_FLAGS ? [`${SLIPWAY_PATCH_FLAGS} `] : [];
-    const property = fc.asyncProperty(dockerfile(BASE, flags), commits, async (text, edits) => {
+    const property = fc.asyncProperty(dockerfile(BASE), commits, async (text, edits) => {
       const sources = Object.entries(STARTING_FILES).map(([name, content]) => [`src/${name}`, content]);
       const checkOut = () => repository({ Dockerfile: text, ...Object.fromEntries(sources) });
       const repo = uniqueRepo();

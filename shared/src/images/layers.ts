@@ -5,8 +5,6 @@ import { RegistryError } from './registry/errors.ts';
 import type { Descriptor } from './registry/manifest.ts';
 import type { Repository } from './registry/repository.ts';
 
-export const WHITEOUT = '.wh.';
-
 /**
  * Streams a layer, and calls `visit` with each entry and its absolute path. Nothing is written to disk. The download
  * ends as soon as `visit` returns `stop`.

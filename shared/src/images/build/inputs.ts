@@ -101,7 +101,7 @@ class InputWalk {
   async #plainCopy({ keyword, flags, reads: [read], destination, hasHeredoc }: Step): Promise<FinalStep['copy']> {
     const context = read?.origin.type === 'context' && this.#recipe.contexts.get(read.origin.name);
     if (keyword !== 'COPY' || !context || hasHeredoc) return undefined;
-    const { from: _from, chown: _chown, link: _link, chmod = '0', ...others } = flags;
+    const { from: _from, chown: _chown, chmod = '0', ...others } = flags;
     if (Object.keys(others).length || !/^0?[0-7]{1,3}$/.test(chmod)) return undefined;
     if ([destination, ...read.sources].some((text) => text.includes(UNKNOWN))) return undefined;
 
