@@ -51,7 +51,7 @@ export const slipwayPlugin: BackendFeature = createBackendPlugin({
           ownership: new Ownership(services),
           repositories: new Repositories(reader, github, workingDirectory),
         };
-        const { background, fleet, launches } = parts;
+        const { background, fleet } = parts;
         const sweep = createSweep(parts);
         httpRouter.use(createRouter({ ...parts, sweep, gate: createGate(parts), launcher: new Launcher(parts) }));
 
@@ -65,7 +65,7 @@ export const slipwayPlugin: BackendFeature = createBackendPlugin({
           scope: 'local',
           frequency: { seconds: 5 },
           timeout: { minutes: 2 },
-          fn: () => recoverLaunches(launches, fleet, logger),
+          fn: () => recoverLaunches(parts),
         });
         if (!settings.sweep.enabled) return;
         await scheduler.scheduleTask({

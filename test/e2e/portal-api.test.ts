@@ -22,6 +22,9 @@ const fork = site('echo "$KEY" > /tmp/index.html', { env });
 const fragile = site('[ -e /state/ran ] && until [ -e /tmp/healed ]; do sleep 0.1; done; touch /state/ran', {
   volumes: { state: { path: '/state', type: 'temporary' } },
 });
+const volumes = { notes: { path: '/notes' } };
+/** Serves the name of the pod that first had its volume. */
+const notes = site('[ -e /notes/by ] || hostname > /notes/by; cp /notes/by /tmp/index.html', { volumes });
 const repositories = {
   [SHOP]: {
     branches: {
@@ -31,7 +34,15 @@ const repositories = {
     },
     forks: { 'pull/7/head': fork },
   },
-  [BLOG]: { branches: { main: site('echo blog > /tmp/index.html'), greedy: site('true', { env }), fragile } },
+  [BLOG]: {
+    branches: {
+      main: site('echo blog > /tmp/index.html'),
+      greedy: site('true', { env }),
+      fragile,
+      notes,
+      slow: site('sleep 600 & wait'),
+    },
+  },
 };
 
 // A cluster that hangs up on every request.
@@ -155,7 +166,8 @@ describe('secrets', () => {
     expect(await get(shop.url)).toMatchObject({ status: 200, body: `mint ${KEY.length}\n` });
     const { expiresAt, commit } = await json(portal.api('guest', 'GET', at(shop)));
     expect(Math.round((Date.parse(expiresAt) - Date.now()) / 3_600_000)).toBe(2);
-    expect(commit.sha).toBe(shaOf(repositories[SHOP].branches.main));
+    expect(commit).toMatchObject({ sha: shaOf(repositories[SHOP].branches.main), branch: 'main' });
+    expect(shop.identity.name).toBe('guest/main');
   });
 
   test("another repository's launch does not get them", async () => {
@@ -273,6 +285,60 @@ describe('a crash', () => {
   });
 });
 
+describe('a second thought', () => {
+  const unsettled = async (name) =>
+    (await json(portal.api('guest', 'GET', '/launches'))).items.filter((launch) => launch.name === name);
+
+  test.concurrent(
+    'a bad relaunch is rolled back with its data and stays on show, and a reset empties the volume',
+    async () => {
+      const request = { entityRef: 'blog', ref: 'notes', name: 'guest/notes' };
+      const first = await portal.launch('guest', { entityRef: 'blog', ref: 'notes' });
+      const written = (await get(first.url)).body;
+
+      repositories[BLOG].branches.notes = site('exit 3', { volumes });
+      const failed = await portal.launch('guest', request);
+      expect(failed).toMatchObject({ name: first.name, state: 'failed', diagnosis: { cause: 'crash' } });
+      await becomes(portal, first.name, 'rolled-back');
+      expect(await get(first.url)).toMatchObject({ status: 200, body: written });
+
+      repositories[BLOG].branches.notes = repositories[SHOP].branches.typo;
+      const mistaken = await portal.launch('guest', request);
+      expect(await unsettled(first.name)).toMatchObject([{ id: mistaken.id, error: expect.stringContaining('imag') }]);
+      expect((await portal.api('guest', 'DELETE', `/launches/${mistaken.id}`)).status).toBe(204);
+      expect(await unsettled(first.name)).toEqual([]);
+
+      await json(portal.api('guest', 'POST', at(first, '/reset'), {}));
+      await until('the reset to end', async () => {
+        const { status, data } = await json(portal.api('guest', 'GET', at(first)));
+        return status !== 'deploying' && data?.reset;
+      });
+      const afresh = await get(first.url);
+      expect(afresh.status).toBe(200);
+      expect(afresh.body).not.toBe(written);
+      expect(portal.log()).toContain('"actionType":"reset"');
+    },
+  );
+
+  test.concurrent("cancelling a template's task stops its launch, and removes the new environment", async () => {
+    const tasks = `${portal.url}/api/scaffolder/v2/tasks`;
+    const headers = { authorization: `Bearer ${await portal.token('guest')}`, 'content-type': 'application/json' };
+    const values = { component: 'component:default/blog', ref: 'slow' };
+    const body = JSON.stringify({ templateRef: 'template:default/preview-environment', values });
+    const { id } = await json(fetch(tasks, { method: 'POST', headers, body }));
+    const { name } = await until(
+      'its environment',
+      async () => (await listed(portal, `search=guest/slow&repo=${BLOG}`))[0],
+    );
+    await json(fetch(`${tasks}/${id}/cancel`, { method: 'POST', headers }));
+    const ended = async () => (await unsettled(name)).find(({ state }) => state === 'failed');
+    expect(await until('the launch to end', ended)).toMatchObject({ error: 'The launch was stopped.', created: false });
+    await until('it to go', async () =>
+      (await listed(portal, `search=${name}`)).every(({ status }) => status === 'terminating'),
+    );
+  });
+});
+
 test('replies are as the OpenAPI document describes them', async () => {
   const { paths } = await SwaggerParser.dereference(
     await json(portal.api('guest', 'GET', '/openapi.json')).then((served) => ({ ...served, openapi: '3.0.3' })),
@@ -282,7 +348,7 @@ test('replies are as the OpenAPI document describes them', async () => {
     const schema = get?.responses[200].content['application/json']?.schema;
     return schema ? [{ path, schema }] : [];
   });
-  expect(described).toHaveLength(5);
+  expect(described).toHaveLength(6);
   for (const { path, schema } of described) {
     for (const launch of [shop, crashed]) {
       const reply = await json(
@@ -303,6 +369,9 @@ test('a teammate extends, pins, sleeps, wakes, restarts and deletes an environme
     expect.arrayContaining([{ type: 'sync' }, { type: 'change', cluster: 'local', name: shop.name, deleted: false }]),
   );
   expect(await post('pin', { pinned: true })).toMatchObject({ pinned: true, expiresAt: null });
+  await until('the list to show the pin', async () => (await listed(portal, `search=${shop.name}`))[0].pinned);
+  const shorter = await portal.api('guest', 'POST', '/launches', { entityRef: 'shop', ttl: '1h' });
+  expect(await messageOf(shorter)).toMatch(/^409 guest\/main is pinned.*Unpin/);
 
   expect(await post('sleep')).toMatchObject({ status: 'sleeping' });
   await becomes(portal, shop.name, 'sleeping');

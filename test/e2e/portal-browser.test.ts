@@ -171,6 +171,9 @@ describe('a developer', () => {
     await textOf(logs()).not.toContain('Counting the stock');
     expect(await logs().locator('mark').allInnerTexts()).toEqual(['asked-just']);
     await expectAccessible();
+    await button('Search older lines').click();
+    await page.getByRole('status').filter({ hasText: 'Ended' }).waitFor();
+    await textOf(logs()).toContain('/asked-just-now');
     await page.getByRole('searchbox').clear();
   });
 
@@ -241,8 +244,16 @@ describe('a developer', () => {
     await textOf(rows().filter({ hasText: 'guest/main' })).toMatch(/Ready.*(4h|3h 5\dm)/s);
   });
 
-  test('deletes it, but only after confirming', async () => {
+  test('resets its data after confirming, and sees when that was', async () => {
     await page.getByRole('link', { name: 'guest/main' }).click();
+    await button('Reset').click();
+    await textOf(dialog()).toContain('lost for good');
+    await confirm('Reset');
+    await textOf(fact('Data')).toMatch(/^The data was reset at .* UTC/);
+    await textOf(statusBadge()).toBe('Ready');
+  });
+
+  test('deletes it, but only after confirming', async () => {
     await button('Delete').click();
     await textOf(dialog()).toContain('guest/main');
     await expectAccessible();
@@ -263,6 +274,8 @@ describe('a developer', () => {
     await button('Launch').click();
     await page.keyboard.type('no-such-branch\n');
     await textOf(dialog()).toContain('has no branch, tag or commit "no-such-branch"');
+    // A second Enter leaves the dialog open.
+    await page.keyboard.press('Enter');
     await button('Change and try again').click();
     await dialog().getByLabel('Branch, tag or commit').fill('crash');
     await button('Launch', dialog()).click();
@@ -314,6 +327,15 @@ test('the legacy frontend system shows the same pages, here in the dark theme', 
   expect(errors).toEqual([]);
 });
 
+test('a failed launch is still on show after a reload, until it is dismissed', async () => {
+  await page.goto(`/previews?repo=${BLOG}`);
+  const notices = page.getByRole('region', { name: 'Your launches' });
+  await textOf(notices).toMatch(/guest\/crash.*exited with code 3.*has no branch, tag or commit "no-such-branch"/s);
+  await expectAccessible();
+  await button('Dismiss', notices).last().click();
+  await textOf(notices).not.toContain('no-such-branch');
+});
+
 test('someone of another team can look, but is offered no action and no logs', async () => {
   const { page: theirs, errors } = await visit(`/previews?repo=${BLOG}`, { user: 'outsider' });
   expect(await rows(theirs).first().getByRole('checkbox').isDisabled()).toBe(true);
@@ -344,6 +366,8 @@ test('a list that could not be loaded says so, and comes back', async () => {
 
 test('several environments are deleted at once, and one that failed can be tried again', async () => {
   await page.getByRole('grid').locator('thead label').click();
+  await page.getByRole('searchbox').fill('templated');
+  await rowCount().toBe(1);
   await button('Delete 2 selected').click();
   await textOf(dialog()).toMatch(/guest\/templated.*guest\/crash/s);
   await page.route('**/environments/local/*crash*', (route) => route.fulfill(unavailable), { times: 1 });

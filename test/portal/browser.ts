@@ -1,6 +1,6 @@
 import { AxeBuilder } from '@axe-core/playwright';
 import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
-import { ensureChromium } from '../harness/cluster.ts';
+import { addresses, ensureChromium } from '../harness/cluster.ts';
 import type { User } from './backend/organisation.ts';
 import type { Portal } from './start.ts';
 
@@ -15,11 +15,12 @@ export interface Visitor {
   errors: string[];
 }
 
-/** A Chromium that can reach nothing but this machine. */
+/** A Chromium that can reach nothing but this machine and the local cluster, whoever has this machine's port 80. */
 export async function launchBrowser(): Promise<Browser> {
+  const rules = `MAP *.localhost ${addresses.node}, MAP * ~NOTFOUND, EXCLUDE localhost`;
   return chromium.launch({
     executablePath: await ensureChromium(),
-    args: ['--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost'],
+    args: ['--disable-quic', `--host-resolver-rules=${rules}`],
   });
 }
 

@@ -6,6 +6,7 @@ import {
   messageOf,
   type Operation,
   pin,
+  reset,
   restart,
   RolloutError,
   sleep,
@@ -98,6 +99,11 @@ export function changeRoutes({ auditor, gate, fleet, github, background, logger 
         restart(cluster, name, engine, how),
       );
       response.status(202).json(restarting);
+    },
+
+    async 'POST /environments/:cluster/:name/reset'(request, response) {
+      const resetting = await manage(request, 'reset', nothing, (cluster, name, _, how) => reset(cluster, name, how));
+      response.status(202).json(resetting);
     },
 
     async 'POST /environments/:cluster/:name/extend'(request, response) {

@@ -1,14 +1,31 @@
-import { describeDiagnosis, NotFoundError } from '@slipway/core';
+import { ConflictError, describeDiagnosis, NotFoundError } from '@slipway/core';
 import type { Launch } from '@slipway/core/browser';
+import type { Request } from 'express';
 import { withoutApplicationOutput } from '../access/application-output.ts';
+import type { Caller } from '../access/caller.ts';
 import { audited } from '../audit.ts';
 import { launchRequest } from '../launch/request.ts';
 import type { Context, Handlers } from './context.ts';
 import { parse } from './input.ts';
 
-type Routes = Pick<Handlers, 'GET /launch-options' | 'POST /launches' | 'GET /launches/:id'>;
+type Routes = Pick<Handlers, Extract<keyof Handlers, `${string} /launch${string}`>>;
 
 export function launchRoutes({ auditor, gate, fleet, ownership, launcher, launches, settings }: Context): Routes {
+  async function open(request: Request): Promise<{ caller: Caller; launch: Launch }> {
+    const caller = await gate.admit(request, 'create');
+    const launch = await launches.read(request.params.id!, caller.ref);
+    if (!launch) throw new NotFoundError('You started no such launch in the last day.');
+    return { caller, launch };
+  }
+
+  async function shownTo(caller: Caller, launch: Launch): Promise<Launch> {
+    const environment = fleet.mirror(launch.cluster).environments.get(launch.name);
+    const owned = environment && (await ownership.of({ cluster: launch.cluster, environment }));
+    const mayReadLogs = owned ? caller.may('logs', owned) : caller.mayAlways('logs');
+    const shown = mayReadLogs ? launch : withoutLogs(launch);
+    return owned && !caller.may('read', owned) ? { ...shown, url: undefined } : shown;
+  }
+
   return {
     async 'GET /launch-options'(request, response) {
       await gate.admit(request, 'create');
@@ -26,17 +43,41 @@ export function launchRoutes({ auditor, gate, fleet, ownership, launcher, launch
       response.status(202).json(launch);
     },
 
+    async 'GET /launches'(request, response) {
+      const caller = await gate.admit(request, 'read');
+      const all = (await launches.all(caller.ref)).filter(({ cluster }) => fleet.names.includes(cluster));
+      const latest = all.filter((launch) => launch === all.find((other) => isSameEnvironment(launch, other)));
+      const unsettled = latest.filter(({ state }) => state !== 'succeeded');
+      response.json({ items: await Promise.all(unsettled.map((launch) => shownTo(caller, launch))) });
+    },
+
     async 'GET /launches/:id'(request, response) {
-      const caller = await gate.admit(request, 'create');
-      const launch = await launches.read(request.params.id!, caller.ref);
-      if (!launch) throw new NotFoundError('You started no such launch in the last day.');
-      const environment = fleet.mirror(launch.cluster).environments.get(launch.name);
-      const owned = environment && (await ownership.of({ cluster: launch.cluster, environment }));
-      const mayReadLogs = owned ? caller.may('logs', owned) : caller.mayAlways('logs');
-      const shown = mayReadLogs ? launch : withoutLogs(launch);
-      response.json(owned && !caller.may('read', owned) ? { ...shown, url: undefined } : shown);
+      const { caller, launch } = await open(request);
+      response.json(await shownTo(caller, launch));
+    },
+
+    async 'POST /launches/:id/cancel'(request, response) {
+      await audited(auditor, { eventId: 'launch-cancel', request, meta: request.params }, async () => {
+        const { launch } = await open(request);
+        await launches.cancel(launch.id);
+      });
+      response.status(204).end();
+    },
+
+    async 'DELETE /launches/:id'(request, response) {
+      const { caller, launch } = await open(request);
+      if (launch.state === 'running') throw new ConflictError('The launch is still running. Stop it first.');
+      const superseded = (await launches.all(caller.ref)).filter(
+        (other) => isSameEnvironment(launch, other) && other.startedAt <= launch.startedAt,
+      );
+      await launches.remove(...superseded.map(({ id }) => id));
+      response.status(204).end();
     },
   };
+}
+
+function isSameEnvironment(a: Launch, b: Launch): boolean {
+  return a.cluster === b.cluster && a.name === b.name;
 }
 
 function withoutLogs(launch: Launch): Launch {

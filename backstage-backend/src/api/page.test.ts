@@ -40,6 +40,27 @@ test('a search needs every word, in any case, and takes them as plain text', () 
   expect(numbers(all, { search: '.*' })).toEqual([]);
 });
 
+test.each([
+  ['guest-book#12', [12]],
+  ['Acme/Guest-Book#1', [1]],
+  ['book#12', []],
+  ['#1', [1]],
+  ['9', [9]],
+  ['12', [12]],
+  ['fe', []],
+  ['9fe1', [1, 9, 12, 120]],
+  ['https://web-120-9fe9.example.com', [120]],
+])('searching for %s finds the pull requests %j', (search, expected) => {
+  const all = [1, 9, 12, 120].map((pr) =>
+    environment(pr, {
+      identity: { repo: 'acme/guest-book', pr },
+      commit: { sha: '9fe1209'.padEnd(40, '1') },
+      endpoints: { web: { url: `https://web-${pr}-9fe9.example.com` } },
+    }),
+  );
+  expect(numbers(all, { search, sort: 'name', order: 'asc' })).toEqual(expected);
+});
+
 test('choosing a status leaves the counts of the others', () => {
   const all = [environment(1), environment(2, { status: 'failed' })];
   expect(page(all, { status: 'failed' })).toMatchObject({ total: 1, statuses: { ready: 1, failed: 1 } });

@@ -8,6 +8,7 @@ import {
 } from '@slipway/core/browser';
 import * as z from 'zod';
 import type { OwnedEnvironment } from '../access/ownership.ts';
+import { hasWord } from './search.ts';
 
 const word = z.string().max(500).toLowerCase().optional();
 
@@ -64,16 +65,7 @@ function matches(owned: OwnedEnvironment, { repo, cluster, owner }: Query, words
   if (repo && repo !== environment.identity.repo.toLowerCase()) return false;
   if (cluster && cluster !== owned.cluster) return false;
   if (owner && ![environment.owner, ownerRef].some((name) => name?.toLowerCase() === owner)) return false;
-  const text = words.length ? searchText(owned) : '';
-  return words.every((one) => text.includes(one));
-}
-
-function searchText({ environment: { name, identity, commit, owner, endpoints }, ownerRef }: OwnedEnvironment): string {
-  const urls = Object.values(endpoints).map(({ url }) => url);
-  const pr = identity.pr && `#${identity.pr}`;
-  return [name, identity.repo, identity.name, pr, commit.title, commit.branch, commit.sha, owner, ownerRef, ...urls]
-    .join('\n')
-    .toLowerCase();
+  return words.every((one) => hasWord(owned, one));
 }
 
 /** Ties go by name and cluster, so that pages neither overlap nor skip. */

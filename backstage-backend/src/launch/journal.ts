@@ -5,12 +5,14 @@ import { HEARTBEAT_EVERY, type LaunchStore } from './store.ts';
 
 const MAX_ENTRIES = 500;
 
-/** Keeps the stored copy of a running launch current, and shows other replicas that it is alive. */
+/** Keeps the stored copy of a running launch current, shows other replicas that it is alive, and hears of a cancel. */
 export class Journal {
   readonly #launch: Launch;
   readonly #store: LaunchStore;
   readonly #logger: LoggerService;
   readonly #heartbeat = setInterval(() => void this.#save(), HEARTBEAT_EVERY);
+  readonly #cancel = new AbortController();
+  readonly cancelled: AbortSignal = this.#cancel.signal;
   #writing = Promise.resolve();
   #queued = false;
 
@@ -38,7 +40,7 @@ export class Journal {
     void this.#save();
   }
 
-  async close(outcome: Pick<Launch, 'state' | 'url' | 'error' | 'diagnosis'>): Promise<void> {
+  async close(outcome: Pick<Launch, 'state' | 'url' | 'error' | 'diagnosis'> & { created?: boolean }): Promise<void> {
     clearInterval(this.#heartbeat);
     Object.assign(this.#launch, outcome);
     await this.#save();
@@ -50,9 +52,12 @@ export class Journal {
     this.#queued = true;
     this.#writing = this.#writing.then(async () => {
       this.#queued = false;
-      await this.#store.save(this.#launch).catch((error: unknown) => {
+      try {
+        await this.#store.save(this.#launch);
+        if (await this.#store.isCancelled(this.#launch.id)) this.#cancel.abort(new Error('The launch was stopped.'));
+      } catch (error) {
         this.#logger.warn(`The progress of ${this.#launch.name} could not be stored: ${messageOf(error)}`);
-      });
+      }
     });
     return this.#writing;
   }

@@ -1,18 +1,28 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import path from 'node:path';
 import type { UrlReaderService } from '@backstage/backend-plugin-api';
-import { InputError, isOwnCommit, LimitError, messageOf, SlipwayError } from '@slipway/core';
+import {
+  defaultBranchOf,
+  type GitHubCredentials,
+  InputError,
+  isOwnCommit,
+  LimitError,
+  messageOf,
+  SlipwayError,
+} from '@slipway/core';
 import type { Commit } from '@slipway/core/browser';
 import type { GitHub } from '../github.ts';
 
 const MAX_BYTES = 1024 ** 3;
 const MAX_FILES = 200_000;
 const READ_WITHIN = 5 * 60_000;
+/** The user's request waits for this one. */
+const ANSWER_WITHIN = 20_000;
 
 export interface Wanted {
+  launchId: string;
   repo: string;
-  /** Default: the default branch. */
-  ref?: string;
+  ref: string;
   /** Refuse what may be a fork's. */
   ownCommitsOnly: boolean;
   signal: AbortSignal;
@@ -41,37 +51,54 @@ export class Repositories {
     return this.#github.host;
   }
 
+  defaultBranch(repo: string): Promise<string> {
+    return askGitHub(repo, ANSWER_WITHIN, [], async () => defaultBranchOf(await this.#credentials(repo), repo));
+  }
+
   /** The files are there until `use` ends. */
   async withCheckout<T>(wanted: Wanted, use: (checkout: Checkout) => Promise<T>): Promise<T> {
-    const { repo, ref } = wanted;
-    const signal = AbortSignal.any([wanted.signal, AbortSignal.timeout(READ_WITHIN)]);
-    const directory = await mkdtemp(path.join(this.#workingDirectory, 'slipway-'));
+    const { launchId, repo, ref } = wanted;
+    const ask = <Answer>(question: (signal: AbortSignal) => Promise<Answer>): Promise<Answer> =>
+      askGitHub(repo, READ_WITHIN, [wanted.signal], question);
+    const directory = this.#directoryOf(launchId);
+    await mkdir(directory, { mode: 0o700 });
     try {
-      const sha = await this.#unpack({ ...wanted, signal }, directory);
-      const isOwnCommit = async (): Promise<boolean> => !ref || this.#isOwnCommit({ repo, ref, sha });
+      const sha = await ask((signal) => this.#unpack({ ...wanted, signal }, directory));
+      const isOwnCommit = (): Promise<boolean> => ask(() => this.#isOwnCommit({ repo, ref, sha }));
       if (wanted.ownCommitsOnly && !(await isOwnCommit())) {
         throw new InputError(
           `${ref} could be a fork's commit, and launches of ${repo} get secrets. ` +
             "Launch a branch, a tag, a branch's last commit or a commit of the default branch.",
         );
       }
-      const branch = ref && !sha.startsWith(ref.toLowerCase()) ? ref : undefined;
+      const branch = sha.startsWith(ref.toLowerCase()) ? undefined : ref;
       const commit = { sha, branch, url: `${this.#github.urlOf(repo)}/commit/${sha}` };
       return await use({ directory, commit, isOwnCommit });
     } finally {
-      await rm(directory, { recursive: true, force: true });
+      await this.removeCheckout(launchId);
     }
   }
 
+  async removeCheckout(launchId: string): Promise<void> {
+    await rm(this.#directoryOf(launchId), { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  #directoryOf(launchId: string): string {
+    return path.join(this.#workingDirectory, `slipway-${launchId}`);
+  }
+
+  async #credentials(repo: string): Promise<Partial<GitHubCredentials>> {
+    return (await this.#github.credentials(repo)) ?? { apiUrl: this.#github.apiUrl };
+  }
+
   async #isOwnCommit(commit: { repo: string; ref: string; sha: string }): Promise<boolean> {
-    const credentials = await this.#github.credentials(commit.repo);
-    return isOwnCommit(credentials ?? { apiUrl: this.#github.apiUrl }, commit);
+    return isOwnCommit(await this.#credentials(commit.repo), commit);
   }
 
   /** Returns the commit's hash. */
   async #unpack({ repo, ref, signal }: Wanted, targetDir: string): Promise<string> {
     // The reader decodes the URL once and then splits it, so a plain `feature/x` would be the folder x of `feature`.
-    const tree = ref ? `/tree/${encodeURIComponent(encodeURIComponent(ref))}` : '';
+    const tree = `/tree/${encodeURIComponent(encodeURIComponent(ref))}`;
     try {
       const response = await this.#reader.readTree(this.#github.urlOf(repo) + tree, {
         signal,
@@ -84,10 +111,33 @@ export class Repositories {
       const isMissing = (error as Error).name === 'NotFoundError' || / 422 /.test(messageOf(error));
       if (!isMissing) throw new SlipwayError(`${repo} could not be read: ${messageOf(error)}`);
       throw new InputError(
-        `${repo} has no ${ref ? `branch, tag or commit ${JSON.stringify(ref)}` : 'default branch'}, ` +
+        `${repo} has no branch, tag or commit ${JSON.stringify(ref)}, ` +
           "or Backstage's GitHub integration may not read the repository.",
       );
     }
+  }
+}
+
+/** Backstage's reader leaves the signal off most of its requests, so this stops waiting whether or not they end. */
+async function askGitHub<T>(
+  repo: string,
+  limit: number,
+  signals: AbortSignal[],
+  question: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const late = new AbortController();
+  const message = `GitHub did not answer about ${repo} within ${limit / 1000} seconds. Try again later.`;
+  const timer = setTimeout(() => late.abort(new SlipwayError(message)), limit);
+  const signal = AbortSignal.any([...signals, late.signal]);
+  const aborted = Promise.withResolvers<never>();
+  const giveUp = (): void => aborted.reject(signal.reason);
+  signal.addEventListener('abort', giveUp);
+  try {
+    signal.throwIfAborted();
+    return await Promise.race([aborted.promise, question(signal)]);
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', giveUp);
   }
 }
 

@@ -26,10 +26,20 @@ test('two users who launch one branch get an environment each', () => {
   expect([nameFor('user:default/a'), nameFor('user:default/b')]).toEqual(['a/main', 'b/main']);
 });
 
+test.each([
+  [{ name: 'guest/default', ref: 'main' }, 'guest/default'],
+  [{ name: 'Guest/demo', ref: 'main' }, 'guest/demo'],
+  [{ name: 'other/demo', ref: 'main' }, 'guest/other/demo'],
+  [{ ref: 'guest/fix' }, 'guest/guest/fix'],
+  [{ name: 'guest/guest/fix', ref: 'main' }, 'guest/guest/fix'],
+])('launching %j updates the environment listed as %s', (request, listed) => {
+  expect(subjectOf(shop, 'user:default/guest', request).identity.name).toBe(listed);
+});
+
 test("a monorepo's component launches its own config, under a name of its own", () => {
   const part = component({ ...shop.metadata.annotations, 'slipway.dev/config': 'shop/slipway.yaml' });
-  expect(subjectOf(part, 'user:default/a', { entityRef: 'shop' })).toEqual({
-    identity: { repo: 'acme/shop', name: 'a/shop/default' },
+  expect(subjectOf(part, 'user:default/a', { ref: 'main' })).toEqual({
+    identity: { repo: 'acme/shop', name: 'a/shop/main' },
     config: 'shop/slipway.yaml',
   });
 });

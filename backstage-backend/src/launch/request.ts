@@ -32,22 +32,29 @@ export const launchRequest = z.strictObject({
 }) satisfies z.ZodType<LaunchRequest>;
 
 /**
- * What a launch deploys. The repository follows from the slug alone, as its secrets do: were it the entity's source
- * location, an entity could pair its own code with another repository's secrets.
+ * The repository follows from the slug alone, as its secrets do: were it the entity's source location, an entity
+ * could pair its own code with another repository's secrets.
  */
+export function repoOf({ metadata }: Entity): string {
+  const repo = metadata.annotations?.[PROJECT_SLUG_ANNOTATION] ?? '';
+  if (/^[\w-][\w.-]*\/(?!\.+$)[\w.-]+$/.test(repo)) return repo;
+  throw new InputError(
+    `${metadata.name} needs the annotation ${PROJECT_SLUG_ANNOTATION}: OWNER/NAME in its catalog-info.yaml.`,
+  );
+}
+
+/** What a launch deploys, and under which name. */
 export function subjectOf(
-  { metadata }: Entity,
+  entity: Entity,
   owner: string,
-  request: LaunchRequest,
+  { name, ref }: { name?: string; ref: string },
 ): { identity: Identity; config?: string } {
-  const { [PROJECT_SLUG_ANNOTATION]: repo = '', [CONFIG_ANNOTATION]: config } = metadata.annotations ?? {};
-  if (!/^[\w-][\w.-]*\/(?!\.+$)[\w.-]+$/.test(repo)) {
-    throw new InputError(
-      `${request.entityRef} needs the annotation ${PROJECT_SLUG_ANNOTATION}: OWNER/NAME in its catalog-info.yaml.`,
-    );
-  }
+  const config = entity.metadata.annotations?.[CONFIG_ANNOTATION];
   // The owner comes first, so that nobody takes a name that a colleague or a workflow is going to use.
   const user = owner.replace(/^user:(default\/)?/, '');
-  const name = [user, config && metadata.name, request.name ?? request.ref ?? 'default'].filter(Boolean).join('/');
-  return { identity: { repo, name }, config };
+  const prefix = config ? `${user}/${entity.metadata.name}/` : `${user}/`;
+  // The list shows the name with its prefix, so that is how people type it.
+  const isListedName = name?.toLowerCase().startsWith(prefix.toLowerCase());
+  const ownPart = isListedName ? name?.slice(prefix.length) : name;
+  return { identity: { repo: repoOf(entity), name: prefix + (ownPart || ref) }, config };
 }

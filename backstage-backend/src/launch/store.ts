@@ -16,6 +16,8 @@ interface Row {
   /** Milliseconds since 1970. */
   seen_at: number;
   launch: string;
+  /** Asks the replica that runs it to stop. */
+  cancelled: boolean;
 }
 
 const migrations = {
@@ -30,6 +32,11 @@ const migrations = {
         table.text('launch', 'mediumtext').notNullable();
       }),
     down: (knex: Knex) => knex.schema.dropTable(TABLE),
+  },
+  '2-cancelled': {
+    up: (knex: Knex) =>
+      knex.schema.alterTable(TABLE, (table) => void table.boolean('cancelled').notNullable().defaultTo(false)),
+    down: (knex: Knex) => knex.schema.alterTable(TABLE, (table) => void table.dropColumn('cancelled')),
   },
 };
 
@@ -66,8 +73,21 @@ export class LaunchStore {
     await this.#knex<Row>(TABLE).where({ id: launch.id }).update(columnsOf(launch));
   }
 
-  async remove(id: string): Promise<void> {
-    await this.#knex<Row>(TABLE).where({ id }).delete();
+  async remove(...ids: string[]): Promise<void> {
+    await this.#knex<Row>(TABLE).whereIn('id', ids).delete();
+  }
+
+  async cancel(id: string): Promise<void> {
+    await this.#knex<Row>(TABLE).where({ id }).update({ cancelled: true });
+  }
+
+  async isCancelled(id: string): Promise<boolean> {
+    return Boolean(await this.#knex<Row>(TABLE).where({ id, cancelled: true }).first('id'));
+  }
+
+  /** Newest first. */
+  async all(owner: string): Promise<Launch[]> {
+    return (await this.#knex<Row>(TABLE).where({ owner }).orderBy('position', 'desc')).map(launchOf);
   }
 
   async read(id: string, owner: string): Promise<Launch | undefined> {
@@ -94,7 +114,7 @@ export class LaunchStore {
   }
 }
 
-function columnsOf(launch: Launch): Omit<Row, 'id' | 'owner'> {
+function columnsOf(launch: Launch): Omit<Row, 'id' | 'owner' | 'cancelled'> {
   return { state: launch.state, seen_at: Date.now(), launch: JSON.stringify(launch) };
 }
 

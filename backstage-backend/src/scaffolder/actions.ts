@@ -51,7 +51,11 @@ export function createEnvironmentAction(call: Call, portalUrl: string): Action {
       let launch: Launch;
       let shown = 0;
       do {
-        await sleep(POLL_EVERY, undefined, { signal: ctx.signal });
+        await sleep(POLL_EVERY);
+        if (ctx.signal?.aborted) {
+          await call(credentials, 'POST', `/launches/${id}/cancel`);
+          throw new Error('The task was cancelled, so its launch is being stopped.');
+        }
         launch = (await (await call(credentials, 'GET', `/launches/${id}`)).json()) as Launch;
         const lines = progressForTask(launch);
         for (const line of lines.slice(shown)) ctx.logger.info(line);

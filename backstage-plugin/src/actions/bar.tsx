@@ -7,6 +7,7 @@ import {
   RiExternalLinkLine,
   RiMoonLine,
   RiPushpin2Line,
+  RiRestartLine,
   RiSunLine,
   RiUnpinLine,
 } from '@remixicon/react';
@@ -51,6 +52,7 @@ export function ActionBar({ environment, actor }: Props): ReactElement {
         <>
           <SleepOrWake environment={environment} actor={actor} />
           <Lifetime environment={environment} actor={actor} />
+          <Reset environment={environment} actor={actor} />
         </>
       )}
       {can.logs && (
@@ -113,6 +115,35 @@ function SleepOrWake({ environment: params, actor: { act, pending } }: Props): R
         <Confirm title="Put it to sleep?" verb="Sleep" onConfirm={sleep} onClose={() => setAsking(false)}>
           Its engines stop, and its URLs don't answer until it is woken. Data on volumes is kept; what is only in memory
           is lost.
+        </Confirm>
+      )}
+    </>
+  );
+}
+
+function Reset({ environment: params, actor: { act, pending } }: Props): ReactElement {
+  const [isAsking, setAsking] = useState(false);
+
+  function reset(): void {
+    setAsking(false);
+    act('reset it', (client) => client.call('POST /environments/:cluster/:name/reset', { params }));
+  }
+
+  return (
+    <>
+      <Button
+        variant="secondary"
+        iconStart={<RiRestartLine aria-hidden />}
+        isPending={pending === 'reset it'}
+        isDisabled={params.status === 'deploying'}
+        onPress={() => setAsking(true)}
+      >
+        Reset
+      </Button>
+      {isAsking && (
+        <Confirm title="Reset its data?" verb="Reset" onConfirm={reset} onClose={() => setAsking(false)}>
+          Its databases and other volumes return to their first state, and its jobs run again. What was entered since is
+          lost for good. The commit and the URLs stay.
         </Confirm>
       )}
     </>

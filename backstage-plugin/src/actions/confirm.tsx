@@ -10,16 +10,16 @@ interface Props {
   children: ReactNode;
 }
 
-/** Cancel has the focus, so that a second Enter destroys nothing. */
+/** Cancel has the focus, so that a second Enter destroys nothing. Once the action has begun, it can't be cancelled. */
 export function Confirm({ title, verb, isPending, onConfirm, onClose, children }: Props): ReactElement {
   return (
-    <Dialog isOpen onOpenChange={onClose} width={480} className="slipway">
+    <Dialog isOpen onOpenChange={() => isPending || onClose()} width={480} className="slipway">
       <DialogHeader>{title}</DialogHeader>
       <DialogBody>
         <div className="slipway-stack">{children}</div>
       </DialogBody>
       <DialogFooter>
-        <Button variant="secondary" autoFocus onPress={onClose}>
+        <Button variant="secondary" autoFocus isDisabled={isPending} onPress={onClose}>
           Cancel
         </Button>
         <Button destructive isPending={isPending} onPress={onConfirm}>

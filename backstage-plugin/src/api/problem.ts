@@ -1,5 +1,7 @@
 import type { ResponseError } from '@backstage/errors';
 
+const NO_REPLY = "The portal's backend did not answer. Check your connection, and try again.";
+
 export interface Problem {
   /** The reply's HTTP status, if there was a reply. */
   status?: number;
@@ -8,6 +10,8 @@ export interface Problem {
 
 export function problemOf(error: unknown): Problem {
   if (!(error instanceof Error)) return { message: String(error) };
+  // This is how `fetch` fails without a reply, in words that differ by browser.
+  if (error.name === 'TypeError' && /fetch|network|load failed/i.test(error.message)) return { message: NO_REPLY };
   // Not `instanceof`: an app can hold several copies of the package.
   if (error.name !== 'ResponseError') return { message: error.message };
   const { statusCode, cause } = error as ResponseError;

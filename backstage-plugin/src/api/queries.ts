@@ -1,5 +1,5 @@
 import { useApi } from '@backstage/core-plugin-api';
-import type { ClusterEvent, EnvironmentPage, ListQuery, PortalEnvironmentDetail } from '@slipway/core/browser';
+import type { ClusterEvent, EnvironmentPage, Launch, ListQuery, PortalEnvironmentDetail } from '@slipway/core/browser';
 import { useEffect } from 'react';
 import useSWR, { type SWRConfiguration } from 'swr';
 import { type Address, slipwayApiRef } from './client.ts';
@@ -33,6 +33,12 @@ export function useEvents(params: Address): Live<{ items: ClusterEvent[] }> {
   const fetch = (): Promise<{ items: ClusterEvent[] }> =>
     client.call('GET /environments/:cluster/:name/events', { params });
   return useLive(['events', params], fetch, { refreshInterval: 5000 }, params);
+}
+
+/** The user's launches that are running or have failed. The feed tells nothing of one that never reaches a cluster. */
+export function useLaunches(): Live<{ items: Launch[] }> {
+  const client = useApi(slipwayApiRef);
+  return useLive(['launches'], () => client.call('GET /launches'), { refreshInterval: 3000 });
 }
 
 /** The feed tells of the environment's record, but not of its pods or its counters. */

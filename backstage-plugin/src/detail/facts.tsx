@@ -2,14 +2,14 @@ import { parseEntityRef } from '@backstage/catalog-model';
 import { useRouteRef } from '@backstage/core-plugin-api';
 import { entityRouteRef } from '@backstage/plugin-catalog-react';
 import { Link } from '@backstage/ui';
-import type { PortalEnvironment } from '@slipway/core/browser';
+import { describeDataOrigin, type PortalEnvironment } from '@slipway/core/browser';
 import type { ReactElement, ReactNode } from 'react';
 import { OutsideLink } from '../display/links.tsx';
 import { Age, TimeLeft } from '../display/time.tsx';
 import { figureOf, memoryOf, ownerOf, sourceOf } from '../display/wording.ts';
 
 export function Facts({ environment }: { environment: PortalEnvironment }): ReactElement {
-  const { identity, commit, components, ownerRef, requests } = environment;
+  const { identity, commit, components, ownerRef, requests, data } = environment;
   const facts: Record<string, ReactNode> = {
     [identity.pr ? 'Pull request' : 'Repository']: <OutsideLink href={commit.url}>{sourceOf(environment)}</OutsideLink>,
     Commit: (commit.sha ?? commit.branch) && (
@@ -23,6 +23,7 @@ export function Facts({ environment }: { environment: PortalEnvironment }): Reac
     'Time left': <TimeLeft environment={environment} />,
     Requests: `${figureOf(requests.cpu)} CPU, ${memoryOf(requests.memory)}`,
     [`Namespace on ${environment.cluster}`]: <code>{environment.namespace}</code>,
+    Data: data && describeDataOrigin(data),
   };
   return (
     <dl className="slipway-facts">

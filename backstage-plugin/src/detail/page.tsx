@@ -13,6 +13,7 @@ import { useEnvironment } from '../api/queries.ts';
 import { Empty, FetchProblem, Loading } from '../display/states.tsx';
 import { StatusBadge } from '../display/status.tsx';
 import { mainUrlOf, titleOf } from '../display/wording.ts';
+import { LaunchNotices } from '../launch/notices.tsx';
 import { Logs } from '../logs/logs.tsx';
 import { rootRouteRef } from '../routes.ts';
 import { Events } from './events.tsx';
@@ -27,7 +28,9 @@ export function EnvironmentPage({ address }: { address: Address }): ReactElement
   if (live.error && problemOf(live.error).status === 404) {
     return (
       <Empty title="There is no such environment" action={<ButtonLink href={root()}>See all environments</ButtonLink>}>
-        {address.name} has expired or been deleted, or its pull request was closed. A new push or launch makes it again.
+        If a pull request's first deploy failed, nothing was kept: Slipway's comment on the pull request and the
+        workflow's log say why. Otherwise {address.name} has expired or been deleted, or its pull request was closed. A
+        new push or launch makes it again.
       </Empty>
     );
   }
@@ -86,6 +89,9 @@ function Detail({ environment, address }: { environment: PortalEnvironmentDetail
           description={actor.failure.message}
         />
       )}
+      <LaunchNotices
+        isShown={({ cluster, name, diagnosis }) => cluster === address.cluster && name === address.name && !diagnosis}
+      />
       <Trouble environment={environment} onLogs={showLogs} />
       <Facts environment={environment} />
       {!environment.can.manage && (

@@ -8,6 +8,11 @@ import { DEFAULT_LIFETIME, type Draft, requestOf } from './draft.ts';
 import { LaunchFields } from './fields.tsx';
 import { LaunchProgress } from './progress.tsx';
 
+/** A long form scrolls, and a refusal comes at its end. */
+function bringIntoView(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
+}
+
 export function LaunchDialog({ entityRef, onClose }: { entityRef?: string; onClose: () => void }): ReactElement {
   const client = useApi(slipwayApiRef);
   const formId = useId();
@@ -49,7 +54,11 @@ export function LaunchDialog({ entityRef, onClose }: { entityRef?: string; onClo
                 hasComponent={!entityRef}
                 onChange={(change) => setDraft({ ...draft, ...change })}
               />
-              {failure && <Alert role="alert" status="danger" icon title="Could not launch" description={failure} />}
+              {failure && (
+                <div key={failure} ref={bringIntoView}>
+                  <Alert role="alert" status="danger" icon title="Could not launch" description={failure} />
+                </div>
+              )}
             </form>
           </DialogBody>
           <DialogFooter>

@@ -10,6 +10,7 @@ import { FetchProblem } from '../display/states.tsx';
 import { Timeline } from '../display/timeline.tsx';
 import { isWebAddress } from '../display/wording.ts';
 import { environmentRouteRef } from '../routes.ts';
+import { CancelLaunch } from './cancel.tsx';
 
 interface Props {
   started: Launch;
@@ -19,6 +20,11 @@ interface Props {
 
 function pollInterval(launch?: Launch): number {
   return !launch || launch.state === 'running' ? 500 : 0;
+}
+
+/** The form's button is gone. Were the focus on another button, a second Enter would press that. */
+function takeFocus(element: HTMLElement | null): void {
+  element?.focus();
 }
 
 export function LaunchProgress({ started, onEdit, onClose }: Props): ReactElement {
@@ -38,7 +44,7 @@ export function LaunchProgress({ started, onEdit, onClose }: Props): ReactElemen
     <>
       <DialogBody>
         <div className="slipway-stack">
-          <div role="status">
+          <div role="status" tabIndex={-1} ref={takeFocus}>
             <Outcome launch={launch} />
           </div>
           <FetchProblem
@@ -53,9 +59,10 @@ export function LaunchProgress({ started, onEdit, onClose }: Props): ReactElemen
         </div>
       </DialogBody>
       <DialogFooter>
-        <Button variant="secondary" autoFocus onPress={onClose}>
+        <Button variant="secondary" onPress={onClose}>
           Close
         </Button>
+        {launch.state === 'running' && <CancelLaunch launch={launch} />}
         {launch.state === 'failed' && (
           <Button variant="secondary" onPress={onEdit}>
             Change and try again

@@ -1,6 +1,6 @@
 import { Button, Card, TablePagination } from '@backstage/ui';
 import { RiDeleteBinLine } from '@remixicon/react';
-import type { EnvironmentPage, ListQuery } from '@slipway/core/browser';
+import type { EnvironmentPage, ListQuery, PortalEnvironment } from '@slipway/core/browser';
 import { type ReactElement, useState } from 'react';
 import { useSearchParams } from 'react-router-dom';
 import '../../styles/list.css';
@@ -9,6 +9,7 @@ import { searchParamsOf } from '../api/client.ts';
 import { useEnvironments } from '../api/queries.ts';
 import { Empty, FetchProblem, Loading } from '../display/states.tsx';
 import { LaunchButton } from '../launch/button.tsx';
+import { LaunchNotices } from '../launch/notices.tsx';
 import { ClusterNotices } from './clusters.tsx';
 import { Filters, StatusFilter } from './filters.tsx';
 import { DEFAULT_PAGE_SIZE, isFiltered, NO_FILTERS, PAGE_SIZES, queryOf } from './query.ts';
@@ -18,7 +19,8 @@ import { EnvironmentTable, isDeletable, keyOf } from './table.tsx';
 export function EnvironmentList({ scope }: { scope?: { repo: string; entityRef: string } }): ReactElement {
   const [params, setParams] = useSearchParams();
   const query = queryOf(params);
-  const live = useEnvironments({ ...query, limit: query.limit ?? DEFAULT_PAGE_SIZE, repo: scope?.repo ?? query.repo });
+  const repo = scope?.repo ?? query.repo;
+  const live = useEnvironments({ ...query, limit: query.limit ?? DEFAULT_PAGE_SIZE, repo });
   const page = live.data;
 
   function change(changed: ListQuery): void {
@@ -33,6 +35,9 @@ export function EnvironmentList({ scope }: { scope?: { repo: string; entityRef: 
       </div>
       <FetchProblem what="the environments" live={live} />
       {page && <ClusterNotices clusters={page.clusters} />}
+      {page?.canCreate && (
+        <LaunchNotices isShown={({ identity }) => !repo || identity?.repo.toLowerCase() === repo.toLowerCase()} />
+      )}
       {page && <Results page={page} query={query} onChange={change} isStale={live.isLoading} />}
       {!page && !live.error && <Loading what="the environments" />}
     </div>
@@ -46,13 +51,19 @@ interface Props {
 }
 
 function Results({ page, query, onChange, isStale }: Props & { isStale: boolean }): ReactElement {
-  const [keys, setKeys] = useState<string[]>([]);
+  const [ticked, setTicked] = useState<PortalEnvironment[]>([]);
   const [isDeleting, setDeleting] = useState(false);
-  const selected = page.items.filter((item) => keys.includes(keyOf(item)) && isDeletable(item));
+  // A tick outlasts a search or a turn of the page that hides its row.
+  const shownKeys = page.items.map(keyOf);
+  const hidden = ticked.filter((item) => !shownKeys.includes(keyOf(item)));
+  const shownWith = (keys: string[]): PortalEnvironment[] =>
+    page.items.filter((item) => keys.includes(keyOf(item)) && isDeletable(item));
+  const shown = shownWith(ticked.map(keyOf));
+  const selected = [...shown, ...hidden];
 
   function finishDeleting(): void {
     setDeleting(false);
-    setKeys([]);
+    setTicked([]);
   }
 
   return (
@@ -75,8 +86,8 @@ function Results({ page, query, onChange, isStale }: Props & { isStale: boolean 
           items={page.items}
           query={query}
           hasClusters={page.clusters.length > 1}
-          selected={selected.map(keyOf)}
-          onSelect={setKeys}
+          selected={shown.map(keyOf)}
+          onSelect={(keys) => setTicked([...shownWith(keys), ...hidden])}
           onChange={onChange}
         />
       ) : (

@@ -19,6 +19,10 @@ export function merged(lines: ShownLine[], fresh: ShownLine[]): ShownLine[] {
   return [...lines, ...fresh].sort((a, b) => a.time - b.time).slice(-MAX_LINES);
 }
 
+export function hasText({ text }: ShownLine, search: string): boolean {
+  return text.toLowerCase().includes(search.toLowerCase());
+}
+
 /** A text cut at each occurrence of `search`, in any case. The occurrences have the odd places. */
 export function splitAt(text: string, search: string): string[] {
   return search ? text.split(new RegExp(`(${search.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')})`, 'i')) : [text];

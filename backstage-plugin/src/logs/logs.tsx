@@ -5,9 +5,10 @@ import '../../styles/logs.css';
 import { Choice } from '../display/choice.tsx';
 import { Empty } from '../display/states.tsx';
 import { countOf, figureOf } from '../display/wording.ts';
-import { MAX_LINES } from './buffer.ts';
+import { whyNoLines } from './absence.ts';
+import { hasText, MAX_LINES } from './buffer.ts';
 import { Lines } from './lines.tsx';
-import { type LogState, useLogs } from './stream.ts';
+import { type LogState, SEARCHED_LINES, useLogs } from './stream.ts';
 
 const PHASES: Record<LogState['phase'], { label: string; tone: string }> = {
   live: { label: 'Live', tone: 'good' },
@@ -41,12 +42,18 @@ function LiveLogs({ environment, engine, onEngine }: Props): ReactElement {
   const [previous, setPrevious] = useState(false);
   const [attempt, setAttempt] = useState(0);
   const search = useDeferredValue(typed);
-  const { phase, lines, failure } = useLogs(environment, { engine, previous }, attempt);
-  const found = useMemo(
-    () => lines.filter(({ text }) => text.toLowerCase().includes(search.toLowerCase())),
-    [lines, search],
-  );
+  const [searchedBack, setSearchedBack] = useState<string>();
+  const searchBack = search && search === searchedBack ? search : undefined;
+  const { phase, lines, failure } = useLogs(environment, { engine, previous, searchBack }, attempt);
+  const found = useMemo(() => lines.filter((line) => hasText(line, search)), [lines, search]);
   const engines = environment.engines.map(({ name }) => name);
+
+  function whyEmpty(): string {
+    if (searchBack && phase !== 'ended') return phase === 'failed' ? 'No lines.' : 'Searching…';
+    if (searchBack) return `That text is not in the last ${figureOf(SEARCHED_LINES)} lines of any container.`;
+    if (lines.length) return 'No recent line has that text. Search older lines to look further back.';
+    return whyNoLines({ isLive: phase === 'live', engine, diagnosis: environment.diagnosis });
+  }
 
   return (
     <Card className="slipway-panel">
@@ -72,6 +79,11 @@ function LiveLogs({ environment, engine, onEngine }: Props): ReactElement {
             <span className="slipway-dot" />
             {PHASES[phase].label}
           </span>
+          {search && !searchBack && (
+            <Button variant="secondary" onPress={() => setSearchedBack(search)}>
+              Search older lines
+            </Button>
+          )}
           {(phase === 'ended' || phase === 'failed') && (
             <Button variant="secondary" onPress={() => setAttempt(attempt + 1)}>
               Read again
@@ -81,7 +93,7 @@ function LiveLogs({ environment, engine, onEngine }: Props): ReactElement {
       </div>
       {failure && <Alert role="alert" status="danger" icon title="Could not read the logs" description={failure} />}
       <Lines lines={found} search={search} engines={engines}>
-        {lines.length ? 'No line has that text.' : phase === 'live' ? 'Waiting for the first line…' : 'No lines.'}
+        {whyEmpty()}
       </Lines>
     </Card>
   );

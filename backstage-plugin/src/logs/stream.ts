@@ -5,9 +5,17 @@ import { type Address, slipwayApiRef } from '../api/client.ts';
 import { pause } from '../api/pause.ts';
 import { isRefusal, problemOf } from '../api/problem.ts';
 import { useIsVisible } from '../api/visibility.ts';
-import { merged, type ShownLine, shownLine } from './buffer.ts';
+import { hasText, merged, type ShownLine, shownLine } from './buffer.ts';
 
 const PAINT_INTERVAL = 120;
+
+/** The most that the backend sends of one container. */
+export const SEARCHED_LINES = 10_000;
+
+interface Wanted extends Pick<LogsQuery, 'engine' | 'previous'> {
+  /** Reads far back instead of following, and keeps only the lines that have this text. */
+  searchBack?: string;
+}
 
 export interface LogState {
   phase: 'live' | 'reconnecting' | 'ended' | 'failed';
@@ -16,7 +24,7 @@ export interface LogState {
 }
 
 /** Follows logs, and opens the stream anew when it is cut or when `attempt` changes. */
-export function useLogs(environment: Address, { engine, previous }: LogsQuery, attempt: number): LogState {
+export function useLogs(environment: Address, { engine, previous, searchBack }: Wanted, attempt: number): LogState {
   const client = useApi(slipwayApiRef);
   const isVisible = useIsVisible();
   const [state, setState] = useState<LogState>({ phase: 'live', lines: [] });
@@ -26,10 +34,11 @@ export function useLogs(environment: Address, { engine, previous }: LogsQuery, a
     if (!isVisible) return undefined;
     const controller = new AbortController();
     const { signal } = controller;
-    const call = { params: { cluster, name }, query: { engine, previous, follow: !previous }, signal };
-    void follow(() => client.stream('GET /environments/:cluster/:name/logs', call), setState, signal);
+    const extent = searchBack ? { tail: SEARCHED_LINES } : { follow: !previous };
+    const call = { params: { cluster, name }, query: { engine, previous, ...extent }, signal };
+    void follow(() => client.stream('GET /environments/:cluster/:name/logs', call), setState, signal, searchBack);
     return () => controller.abort();
-  }, [client, cluster, name, engine, previous, attempt, isVisible]);
+  }, [client, cluster, name, engine, previous, searchBack, attempt, isVisible]);
 
   return state;
 }
@@ -38,6 +47,7 @@ async function follow(
   open: () => AsyncIterable<LogEvent>,
   show: (state: LogState) => void,
   signal: AbortSignal,
+  search = '',
 ): Promise<void> {
   let state: LogState = { phase: 'live', lines: [] };
   let fresh: ShownLine[] = [];
@@ -59,7 +69,8 @@ async function follow(
           if (state.phase === 'reconnecting') paint({ phase: 'live', lines: [] });
           if (event.type === 'end') return paint({ phase: 'ended' });
           if (event.type === 'error') return paint({ phase: 'failed', failure: event.message });
-          fresh.push(shownLine(event.line, count++));
+          const line = shownLine(event.line, count++);
+          if (hasText(line, search)) fresh.push(line);
         }
       } catch (error) {
         if (isRefusal(error)) return paint({ phase: 'failed', failure: problemOf(error).message });

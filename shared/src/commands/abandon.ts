@@ -7,12 +7,12 @@ import type { EnvironmentRecord } from '../state/record.ts';
 import { withLock } from './lock.ts';
 import { Timeline } from '../rollout/timeline.ts';
 import { recover } from './recover.ts';
-import type { Operation } from './requests.ts';
+import type { KeepOnFailure, Operation } from './requests.ts';
 
 export interface AbandonRequest extends Operation {
   /** The killed run's. */
   runId: string;
-  keepOnFailure?: boolean;
+  keepOnFailure?: KeepOnFailure;
 }
 
 /** Does for a run that was killed what it would have done on a failure. Returns nothing if it left nothing half done. */

@@ -13,6 +13,7 @@ import { shortenDiagnosis } from '../model/masker.ts';
 import { isTimeout, withCleanupDeadline } from '../kube/deadline.ts';
 import type { Timeline } from '../rollout/timeline.ts';
 import { removeQuietly } from './remove.ts';
+import type { KeepOnFailure } from './requests.ts';
 import { beginDeploy, completeDeploy } from '../rollout/deploy.ts';
 
 const RECOVERY_TIME = '3m';
@@ -24,7 +25,7 @@ export interface Failure {
   timeline: Timeline;
   /** The revision that failed, if the run got as far as having one. */
   attempted?: Revision;
-  keepOnFailure?: boolean;
+  keepOnFailure?: KeepOnFailure;
   /** The data that the failed deploy began afresh. What it wrote there would not suit the last good revision. */
   reset?: ResetScope;
   resetReason?: string;
@@ -37,13 +38,17 @@ export function diagnosisOf(error: unknown, { client: { signal }, masker }: Clus
     : shortenDiagnosis({ cause: 'cluster', summary: messageOf(error), events: [], logs: [] }, masker);
 }
 
+export function keepsFailure({ state }: LockedEnvironment, keepOnFailure: KeepOnFailure = false): boolean {
+  return keepOnFailure === 'first-deploy' ? !state.good : keepOnFailure;
+}
+
 /** Removes an environment that never worked, and puts the last good revision back into one that did. */
 export function recover(locked: LockedEnvironment, failure: Failure): Promise<Aftermath> {
   const { good } = locked.state;
   const { timeline, diagnosis, attempted, keepOnFailure } = failure;
   timeline.add(diagnosis.summary, diagnosis.engine);
   return withCleanupDeadline(locked.cluster, RECOVERY_TIME, async (cluster) => {
-    if (keepOnFailure) return keep(cluster, locked, failure);
+    if (keepsFailure(locked, keepOnFailure)) return keep(cluster, locked, failure);
     if (!good && !locked.record.revision && !locked.record.mayHaveServed) {
       timeline.report({ type: 'phase', message: 'Removing the environment' });
       locked.lock.drop();

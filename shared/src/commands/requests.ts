@@ -28,13 +28,16 @@ export interface BuildPolicy {
   pushAdvice?: string;
 }
 
+/** Whether a failed deploy is left in place. With `first-deploy`, an environment that has worked is rolled back. */
+export type KeepOnFailure = boolean | 'first-deploy';
+
 export interface UpRequest extends SpecRequest, Operation {
   /** Where built images go, such as `ghcr.io/acme/shop`. Default: SLIPWAY_REGISTRY, or else the installation's. */
   registry?: string;
   building?: BuildPolicy;
   /** Over the config's. */
   ttl?: string;
-  keepOnFailure?: boolean;
+  keepOnFailure?: KeepOnFailure;
   /** Start with empty volumes: all, or those of these engines. */
   reset?: true | string[];
   /** Set when the environment is created, and kept from then on. */

@@ -17,7 +17,7 @@ import { createAndLock } from './create.ts';
 import { checkEnvironmentLimits, countOtherEnvironments } from './environment-limits.ts';
 import { expiryOf } from './lifetime.ts';
 import { type DeployInputs, load } from './load.ts';
-import { diagnosisOf, recover } from './recover.ts';
+import { diagnosisOf, keepsFailure, recover } from './recover.ts';
 import { render } from './render.ts';
 import type { UpRequest, UpResult } from './requests.ts';
 import { WantedCheck, withdrawIfUnwanted } from './withdraw.ts';
@@ -127,7 +127,7 @@ function begin(
   };
   const deploy = beginDeploy(cluster, locked, options);
   // If this run is killed, its revision stays in place and may come to serve. Sleep and restart then need it.
-  if (request.keepOnFailure && revision.hash !== locked.state.good?.hash)
+  if (keepsFailure(locked, request.keepOnFailure) && revision.hash !== locked.state.good?.hash)
     void inBackground(locked.saveState({ failed: revision }));
 
   timeline.report({ type: 'accepted', environment: locked.environment });

@@ -36,7 +36,7 @@ export type SortKey = (typeof SORT_KEYS)[number];
 export const MAX_PAGE_SIZE = 200;
 
 export interface ListQuery {
-  /** Words that must all occur: in the name, repository, `#PR`, title, branch, commit, owner or a URL. */
+  /** Words that must all occur: in the name, repository, title, branch, commit, owner or a URL. `#12` is that pull request. */
   search?: string;
   /** Repeat the parameter for several. */
   status?: Status[];
@@ -118,6 +118,8 @@ export interface PortalRoutes {
   'POST /environments/:cluster/:name/wake': { status: 202; reply: PortalEnvironment };
   /** Begins to restart one engine. */
   'POST /environments/:cluster/:name/restart': { body: { engine: string }; status: 202; reply: PortalEnvironment };
+  /** Begins to return every volume to its first state, and to run the jobs again. */
+  'POST /environments/:cluster/:name/reset': { status: 202; reply: PortalEnvironment };
   /** Adds a duration such as `1d` to the present expiry. */
   'POST /environments/:cluster/:name/extend': { body: { duration: string }; reply: PortalEnvironment };
   /** A pinned environment does not expire. */
@@ -130,6 +132,12 @@ export interface PortalRoutes {
   'POST /launches': { body: LaunchRequest; status: 202; reply: Launch };
   /** For whoever started it, from any replica. Poll it until `state` is no longer `running`. */
   'GET /launches/:id': { reply: Launch };
+  /** The caller's last launch of each environment, if it is running or failed in the last day. Newest first. */
+  'GET /launches': { reply: { items: Launch[] } };
+  /** Stops it within a few seconds, on whichever replica. An update is rolled back, and a new environment removed. */
+  'POST /launches/:id/cancel': { status: 204 };
+  /** Forgets a launch that has ended, and the earlier ones of its environment. The environment stays. */
+  'DELETE /launches/:id': { status: 204 };
   /** Runs the sweep now, for an administrator. */
   'POST /sweep': { body: { dryRun?: boolean }; reply: SweepReply };
 }

@@ -1,4 +1,4 @@
-import type { Diagnosis, TimelineEntry } from '../environment.ts';
+import type { Diagnosis, Identity, TimelineEntry } from '../environment.ts';
 
 export interface LaunchOptions {
   /** The first is the default. */
@@ -12,7 +12,7 @@ export interface LaunchRequest {
   entityRef: string;
   /** A branch, tag or commit. Default: the repository's default branch. */
   ref?: string;
-  /** Tells the caller's environments of one repository apart. Default: `ref`. Using one again updates it. */
+  /** Tells the caller's environments of one repository apart. Default: `ref`. Using one again, or the listed name, updates it. */
   name?: string;
   vars?: Record<string, string>;
   /** Such as `4h`. Default: the config's, or else the installation's. */
@@ -26,6 +26,8 @@ export interface Launch {
   cluster: string;
   /** The environment's name, known from the start. */
   name: string;
+  /** Its repository, and the name that it is listed by. */
+  identity?: Identity;
   /** Whether the environment has come to exist, so that it has a detail page. */
   created: boolean;
   startedAt: string;
@@ -35,6 +37,6 @@ export interface Launch {
   url?: string;
   /** Why it failed, in full. It may have several lines. */
   error?: string;
-  /** Where a rollout failed. The environment is kept, to look into. */
+  /** Where a rollout failed. A new environment is kept, to look into, and one that worked is rolled back. */
   diagnosis?: Diagnosis;
 }

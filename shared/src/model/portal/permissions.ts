@@ -22,7 +22,7 @@ export const slipwayPermissions = {
   /** Logs, the dump, and the log lines in a diagnosis. */
   logs: onEnvironment('logs', 'read'),
   create: { type: 'basic', name: 'slipway.environment.create', attributes: { action: 'create' } },
-  /** Sleep, wake, extend, pin and restart. */
+  /** Sleep, wake, extend, pin, restart and reset. */
   manage: onEnvironment('manage', 'update'),
   delete: onEnvironment('delete', 'delete'),
 } as const;
