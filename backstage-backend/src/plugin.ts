@@ -1,5 +1,6 @@
 import { tmpdir } from 'node:os';
 import { type BackendFeature, coreServices, createBackendPlugin } from '@backstage/backend-plugin-api';
+import { actionsRegistryServiceRef } from '@backstage/backend-plugin-api/alpha';
 import { catalogServiceRef } from '@backstage/plugin-catalog-node';
 import { PLUGIN_ID } from '@slipway/core/browser';
 import { createGate } from './access/gate.ts';
@@ -12,6 +13,7 @@ import { Launcher } from './launch/launcher.ts';
 import { recoverLaunches } from './launch/recovery.ts';
 import { Repositories } from './launch/repositories.ts';
 import { LaunchStore } from './launch/store.ts';
+import { registerActions } from './registered-actions.ts';
 import { readSettings } from './settings.ts';
 import { createSweep } from './sweep.ts';
 
@@ -20,11 +22,13 @@ export const slipwayPlugin: BackendFeature = createBackendPlugin({
   register(registration) {
     registration.registerInit({
       deps: {
+        actions: actionsRegistryServiceRef,
         auditor: coreServices.auditor,
         auth: coreServices.auth,
         catalog: catalogServiceRef,
         config: coreServices.rootConfig,
         database: coreServices.database,
+        discovery: coreServices.discovery,
         httpAuth: coreServices.httpAuth,
         httpRouter: coreServices.httpRouter,
         lifecycle: coreServices.lifecycle,
@@ -54,6 +58,7 @@ export const slipwayPlugin: BackendFeature = createBackendPlugin({
         const { background, fleet } = parts;
         const sweep = createSweep(parts);
         httpRouter.use(createRouter({ ...parts, sweep, gate: createGate(parts), launcher: new Launcher(parts) }));
+        registerActions(parts);
 
         void background.run((signal) => fleet.follow(logger, signal));
         // Before the plugin's own hooks, among which is the one that closes the database.

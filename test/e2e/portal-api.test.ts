@@ -320,6 +320,25 @@ describe('a second thought', () => {
     },
   );
 
+  test.concurrent("the actions registry's actions work as their user, and refuse whom the page refuses", async () => {
+    const path = (action) => `/.backstage/actions/v1/actions/slipway:${action}/invoke`;
+    const invoke = async (action, input) => (await json(portal.api('guest', 'POST', path(action), input))).output;
+    expect(await invoke('list-environments', { search: crashed.name })).toMatchObject({ total: 1 });
+    expect(await invoke('get-environment', { name: crashed.name })).toMatchObject({ diagnosis: { engine: 'web' } });
+    expect((await invoke('get-environment-logs', { name: shop.name })).lines.join()).toMatch(/^web: key /);
+    for (const action of ['get-environment-logs', 'wake-environment', 'reset-environment', 'delete-environment']) {
+      const refusal = await portal.api('outsider', 'POST', path(action), { name: shop.name });
+      expect(await messageOf(refusal)).toMatch(/^403 .*neither yours nor your group's/);
+    }
+    const headers = { authorization: `Bearer ${planted('ci')}`, 'content-type': 'application/json' };
+    const url = `${portal.url}/api/slipway${path('list-environments')}`;
+    expect(await messageOf(await fetch(url, { method: 'POST', headers, body: '{}' }))).toMatch(/^403 .*signed-in/);
+
+    const { id, name } = await invoke('launch-environment', { entityRef: 'blog', name: 'by-action' });
+    await until('the launch to succeed', async () => (await invoke('get-launch', { id })).state === 'succeeded', 120);
+    expect(await invoke('delete-environment', { name })).toEqual({});
+  });
+
   test.concurrent("cancelling a template's task stops its launch, and removes the new environment", async () => {
     const tasks = `${portal.url}/api/scaffolder/v2/tasks`;
     const headers = { authorization: `Bearer ${await portal.token('guest')}`, 'content-type': 'application/json' };

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createTemplateAction, type ScaffolderActionsExtensionPoint } from '@backstage/plugin-scaffolder-node';
 import type { EnvironmentPage, Launch } from '@slipway/core/browser';
 import type { Call } from './client.ts';
+import { readLaunch } from './read-launch.ts';
 import { errorForTask, progressForTask } from './task-log.ts';
 
 type Action = Parameters<ScaffolderActionsExtensionPoint['addActions']>[number];
@@ -56,7 +57,7 @@ export function createEnvironmentAction(call: Call, portalUrl: string): Action {
           await call(credentials, 'POST', `/launches/${id}/cancel`);
           throw new Error('The task was cancelled, so its launch is being stopped.');
         }
-        launch = (await (await call(credentials, 'GET', `/launches/${id}`)).json()) as Launch;
+        launch = await readLaunch(() => call(credentials, 'GET', `/launches/${id}`));
         const lines = progressForTask(launch);
         for (const line of lines.slice(shown)) ctx.logger.info(line);
         shown = lines.length;

@@ -21,6 +21,7 @@ export function createClient(auth: AuthService, discovery: DiscoveryService): Ca
     if (response.ok) return response;
     // The task's log shows only an error's own message, which for a ResponseError is the status line.
     const cause = await ResponseError.fromResponse(response);
-    throw new Error(cause.body.error.message, { cause });
+    const { name, message } = cause.body.error;
+    throw Object.assign(new Error(message, { cause }), { name });
   };
 }
