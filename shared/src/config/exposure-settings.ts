@@ -1,7 +1,7 @@
 import * as z from 'zod';
 
 /** The guess, in milliseconds, for a router whose delay Slipway can't work out. */
-export const USUAL_DELAY = 2_000;
+const USUAL_DELAY = 2_000;
 
 const port = z.int().min(1).max(65_535);
 const pairs = z.record(z.string(), z.string());

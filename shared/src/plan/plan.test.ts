@@ -68,11 +68,12 @@ chains:
 };
 const request = { secrets: { KEY: 'supplied-key', UNUSED: 'never-stored' } };
 
-/** The plan as text, without the proxy's code and the hashes that follow from it. */
+/** The plan as text, without the proxy's code, the hashes that follow from it, and the long list of address ranges. */
 function describePlan({ revision, notes }) {
   const objects = revision.objects.map(({ object, after }) => ({
     ...object,
     ...(object.data?.['proxy.cjs'] && { data: "(the proxy's code)" }),
+    ...(object.spec?.egress && { spec: { ...object.spec, egress: '(all but the metadata service)' } }),
     ...(after?.length && { after }),
   }));
   return toYaml([{ notes, summary: revision.summary }, ...objects]).replace(

@@ -52,7 +52,7 @@ test.each([
   [`${CLEAN}ttl: 3\n`, /slipway.yaml:10: ttl must be a duration with a unit/],
   [`${CLEAN}\tneeds: db\n`, /slipway.yaml:10: Tabs/],
   [`ttl:\u00a03d\n${CLEAN}`, /slipway.yaml:1: .*no-break space/],
-  [`\`\`\`yaml\n${CLEAN}\`\`\`\n`, /slipway.yaml:1: .*Remove the ``` lines/],
+  [`\`\`\`yaml\n${CLEAN}\`\`\`\n`, /slipway.yaml:1: .*Remove the lines with Markdown's ```/],
   ['', /nothing to deploy/],
   [`a: ${'['.repeat(100)}${']'.repeat(100)}`, /nests deeper than the limit/],
   [`# ${'x'.repeat(2 ** 20)}`, /larger than the limit/],
