@@ -49,6 +49,14 @@ test.each(['exec', 'run'])('%s passes on bytes, the end of the input and the exi
   expect(await runPods()).toEqual([]);
 });
 
+test('a reader that stops early ends the run, and leaves no pod', async () => {
+  const cli = `"${process.execPath}" "${cliPath}" run ${environment.name} -e web --`;
+  const pipe = `${cli} yes | head -n 1`;
+  const { all } = await execa('sh', ['-c', pipe], { env: { KUBECONFIG: confinedKubeconfig }, all: true });
+  expect(all).toBe('y');
+  expect(await runPods()).toEqual([]);
+});
+
 test('a command gets a terminal that follows its size, and Ctrl-C goes to the command', async () => {
   const script = 'trap "exit 7" INT; while sleep 0.1; do stty size; done; sleep 1';
   const line = `tty; stty rows 30 cols 100; exec "${process.execPath}" "${cliPath}" exec ${environment.name} -e web -- sh -c '${script}'`;
