@@ -93,47 +93,47 @@ async function confirmPlan(run: Run, expected: Plan): Promise<Plan> {
   return planRevision({ ...rendered, builtImages: imagesOf(run.builds) });
 }
 
-function begin(
-  { cluster, inputs, locked, timeline }: Run,
-  { revision, secrets, notes, ...plan }: Plan,
-  informer?: Informer,
-): Deploy {
-  const { request, target, facts, lifetime } = inputs;
+function begin({ cluster, inputs, locked, timeline }: Run, plan: Plan, informer?: Informer): Deploy {
+  const { request, target, facts, askedAt } = inputs;
+  const { revision, secrets, notes, resetReason } = plan;
   const { record, isEmpty } = locked;
   const masks = [...new Set([...locked.state.masks, ...secrets.masks])];
   cluster.masker.add(masks);
   if (masks.length) timeline.report({ type: 'secrets', values: masks });
 
-  const recordBefore = {
-    identity: target.identity,
-    via: request.via,
-    // It is pinned when it becomes a base, so that whoever unpins it afterwards has their way.
-    pinned: record.pinned || (isPermanentBase(revision, inputs) && locked.state.good?.base?.is !== 'base'),
-    order: request.order ?? record.order,
-    expiresAt: isEmpty ? record.expiresAt : expiryOf(lifetime, request.ttl ? null : record.expiresAt),
-  };
   // The early watches count only if no other run has been here since they started.
   const isUntouched = locked.namespace.metadata.resourceVersion === facts.existing?.namespace.metadata.resourceVersion;
-  const reset = isEmpty ? undefined : plan.reset;
-  const options = {
+  const deploy = beginDeploy(cluster, locked, {
     revision,
     secrets,
     timeline,
-    recordBefore,
-    reset,
-    resetReason: plan.resetReason,
-    askedAt: inputs.askedAt,
+    askedAt,
+    recordBefore: recordOfRequest(inputs, locked, plan),
+    isKeptOnFailure: keepsFailure(locked, request.keepOnFailure),
+    reset: isEmpty ? undefined : plan.reset,
+    resetReason,
     informer: isUntouched ? informer : undefined,
-  };
-  const deploy = beginDeploy(cluster, locked, options);
-  // If this run is killed, its revision stays in place and may come to serve. Sleep and restart then need it.
-  if (keepsFailure(locked, request.keepOnFailure) && revision.hash !== locked.state.good?.hash)
-    void inBackground(locked.saveState({ failed: revision }));
+  });
 
   timeline.report({ type: 'accepted', environment: locked.environment });
   timeline.report({ type: 'phase', message: `${record.revision ? 'Updating' : 'Creating'} ${target.name}` });
   for (const message of notes) timeline.report({ type: 'note', message });
   return deploy;
+}
+
+/** What the record says of who asked for this deploy, and of how long the environment lives. */
+function recordOfRequest(inputs: DeployInputs, locked: LockedEnvironment, plan: Plan): Partial<EnvironmentRecord> {
+  const { request, target, lifetime } = inputs;
+  const { record, state, isEmpty } = locked;
+  // A base is pinned only when it becomes one, so that it stays unpinned if someone unpins it.
+  const becomesBase = isPermanentBase(plan.revision, inputs) && state.good?.base?.is !== 'base';
+  return {
+    identity: target.identity,
+    via: request.via,
+    pinned: record.pinned || becomesBase,
+    order: request.order ?? record.order,
+    expiresAt: isEmpty ? record.expiresAt : expiryOf(lifetime, request.ttl ? null : record.expiresAt),
+  };
 }
 
 /** `deploy` is absent if the run failed before it began one. */
@@ -146,17 +146,12 @@ async function handleFailure(run: Run, error: unknown, deploy?: Deploy): Promise
   if (!attempted && locked.record.revision) throw error;
   const diagnosis = diagnosisOf(error, cluster);
   const { keepOnFailure } = inputs.request;
+  const isJobAtFault = attempted?.summary.engines.some(({ name, kind }) => kind === 'job' && name === diagnosis.engine);
   // A migration that fails has not been applied, so correcting it must not cost the data.
-  if (
-    deploy &&
-    !reset &&
-    attempted?.summary.engines.some(({ name, kind }) => kind === 'job' && name === diagnosis.engine)
-  )
+  if (deploy && isJobAtFault && !reset)
     void inBackground(locked.saveState({ migrations: deploy.stateBefore.migrations }));
-  throw new RolloutError(
-    diagnosis,
-    await recover(locked, { diagnosis, timeline, attempted, keepOnFailure, reset, resetReason }),
-  );
+  const aftermath = await recover(locked, { diagnosis, timeline, attempted, keepOnFailure, reset, resetReason });
+  throw new RolloutError(diagnosis, aftermath);
 }
 
 /** Whether a run for a later push has been here. Throws if the environment is not this user's to change. */

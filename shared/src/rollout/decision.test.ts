@@ -129,3 +129,10 @@ test('of many values to mask the oldest are forgotten, but never one that is in 
   const { state } = decideDeploy(earlier, { revision: edited, secrets: { kept: {}, masks: ['value-0'] } }, run).before;
   expect(state.masks).toEqual(['value-0', 'value-1', ...masks.slice(100)]);
 });
+
+test('a revision that would be kept on failure is stored before the rollout, in case the run is killed', () => {
+  const storedBy = (request) => decideDeploy(running, request, run).before.state.failed;
+  expect(storedBy({ revision: edited, isKeptOnFailure: true })).toBe(edited);
+  expect(storedBy({ revision: first, isKeptOnFailure: true })).toBeUndefined();
+  expect(storedBy({ revision: edited })).toBeUndefined();
+});

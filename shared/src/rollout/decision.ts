@@ -31,6 +31,8 @@ export interface DeployRequest {
   reset?: ResetScope;
   /** Why, unless the user asked for it. */
   resetReason?: string;
+  /** Whether the revision stays in place if it fails. */
+  isKeptOnFailure?: boolean;
   /** What else to put on record when the deploy begins. */
   recordBefore?: Partial<EnvironmentRecord>;
   /** What its start and its success are to the environment's lifecycle. Default: those of a new deploy. */
@@ -70,7 +72,7 @@ export interface DeployDecision extends Omit<Changes, 'removed'> {
 /** Pure. `run` gives the run's id, and the time as it is recorded. */
 export function decideDeploy(
   { record, state, isEmpty }: Deployed,
-  { revision, secrets, restart, reset, recordBefore, events }: DeployRequest,
+  { revision, secrets, restart, reset, isKeptOnFailure, recordBefore, events }: DeployRequest,
   run: { id: string; now: string },
 ): DeployDecision {
   const { hash, claims } = revision;
@@ -102,6 +104,8 @@ export function decideDeploy(
         ...(secrets && rememberSecrets(state, secrets)),
         // A reset replaces them, but only in the write that commits it to deleting the data.
         ...(revision.resetOn && { migrations: { ...revision.resetOn.files, ...state.migrations } }),
+        // If this run is killed, its revision stays and may come to serve. Sleep and restart then need it.
+        ...(isKeptOnFailure && hash !== state.good?.hash && { failed: revision }),
         // The commit may be new although its objects are not.
         ...(isNoOp && { good: { ...revision, objects: state.good!.objects } }),
       },
