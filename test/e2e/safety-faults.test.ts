@@ -64,8 +64,8 @@ describe('a troubled API server', () => {
 
   test.concurrent('a 429 is not tried again before its Retry-After', async () => {
     const times: number[] = [];
-    await using faulty = await through(() =>
-      times.push(performance.now()) === 1 ? { status: 429, retryAfter: 3 } : undefined,
+    await using faulty = await through(({ path }) =>
+      path === '/api/v1/namespaces' && times.push(performance.now()) === 1 ? { status: 429, retryAfter: 3 } : undefined,
     );
     await list(faulty.cluster, { repo });
     expect(times).toHaveLength(2);

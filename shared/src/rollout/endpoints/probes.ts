@@ -47,23 +47,23 @@ export function probeHttp(
       ...(ca && isSecure && { secureContext: trusting(ca) }),
       signal,
     });
-    const settle = (outcome: Outcome): void => {
+    const finish = (outcome: Outcome): void => {
       timers.forEach(clearTimeout);
       request.destroy();
       resolve(outcome);
     };
     const timers = [
       setTimeout(
-        afterEvents(() => isConnected || settle({ kind: 'unreachable', reason: 'timed out' })),
+        afterEvents(() => isConnected || finish({ kind: 'unreachable', reason: 'timed out' })),
         CONNECT_TIMEOUT,
       ),
       setTimeout(
-        afterEvents(() => settle({ kind: 'silent', reason: `no reply in ${REPLY_TIMEOUT / 1000} s` })),
+        afterEvents(() => finish({ kind: 'silent', reason: `no reply in ${REPLY_TIMEOUT / 1000} s` })),
         REPLY_TIMEOUT,
       ),
     ];
     request.on('socket', (socket) => socket.once('connect', () => (isConnected = true)));
-    request.on('error', (error) => settle({ kind: isConnected ? 'broken' : 'unreachable', reason: reasonOf(error) }));
+    request.on('error', (error) => finish({ kind: isConnected ? 'broken' : 'unreachable', reason: reasonOf(error) }));
     request.on('response', (response) => {
       const reply: Reply = {
         kind: 'reply',
@@ -72,9 +72,9 @@ export function probeHttp(
         distrust: distrustOf(response.socket, url),
       };
       response.on('error', () => {});
-      if (reply.status !== 404) return settle(reply);
-      response.once('data', (chunk: Buffer) => settle({ ...reply, body: chunk.toString('latin1', 0, 500) }));
-      response.once('close', () => settle(reply));
+      if (reply.status !== 404) return finish(reply);
+      response.once('data', (chunk: Buffer) => finish({ ...reply, body: chunk.toString('latin1', 0, 500) }));
+      response.once('close', () => finish(reply));
     });
   });
 }
@@ -83,13 +83,13 @@ export function probeHttp(
 export function probeTcp({ address, port }: Place, signal?: AbortSignal): Promise<Outcome> {
   return new Promise((resolve) => {
     const socket = connect({ host: address, port, signal, timeout: 500 });
-    const settle = (outcome: Outcome): void => {
+    const finish = (outcome: Outcome): void => {
       socket.destroy();
       resolve(outcome);
     };
-    const heard = (body: string): void => settle({ kind: 'reply', status: 0, body });
+    const heard = (body: string): void => finish({ kind: 'reply', status: 0, body });
     let isConnected = false;
-    const fail = (reason: string): void => (isConnected ? heard('') : settle({ kind: 'unreachable', reason }));
+    const fail = (reason: string): void => (isConnected ? heard('') : finish({ kind: 'unreachable', reason }));
     socket.once('connect', () => {
       isConnected = true;
       socket.setTimeout(CONNECT_TIMEOUT).end('\r\n');
