@@ -1,2 +1,3 @@
 import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);
-if(process.env.STATE_unfinished){let[{finishCancelled:i},{runStep:e}]=await Promise.all([import("./finish-KNC5DX7U.js"),import("./step-76BRYI6O.js")]);await e(i)}
+import{c as s,h as a,l as c,o as m,s as p,u as f,v as l,x as r}from"./chunk-MB4UIQW2.js";import"./chunk-TYKZ7REM.js";async function u(t){let{cluster:d,inputs:w,event:h,log:v,signal:y}=t,n=m(t,c("unfinished")),{identity:S,runId:T}=n,e=await a(d,S,{runId:T,keepOnFailure:w.keepOnFailure,signal:y}),o=e?e.environment:await l(t,n);if(!e&&o?.status==="ready"&&o.commit.sha===h.commit.sha)return n.conclude("ready",{type:"current",environment:o});let i=["The run was cancelled.",...e?[s(e),...e.leftovers]:[]].join(`
+`);v.info(i),await f(t,n,i,o)}process.env.STATE_unfinished?await r(u):process.env.STATE_sweep&&await r(p);

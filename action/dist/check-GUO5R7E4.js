@@ -1,2 +1,0 @@
-import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);
-import{d as m}from"./chunk-6MBHNBBI.js";import{e as o}from"./chunk-KYM4T67D.js";import{a as t}from"./chunk-43B2HTEN.js";import"./chunk-G4WFNIGA.js";import"./chunk-F3WIBXYC.js";import{a as n,b as p,d as a}from"./chunk-M5J3K2LG.js";var i=p((f,s)=>{s.exports=n("node:path")});var e=a(i(),1);async function v(r){let c=await t.open(e.default.parse(e.default.resolve(r)).root);return o(m(await c.text(e.default.resolve(r)),r).effects)}export{v as checkElement};

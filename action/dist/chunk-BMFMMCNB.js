@@ -1,2 +1,0 @@
-import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);
-import{a,b as u,d as m}from"./chunk-M5J3K2LG.js";var o=u((R,r)=>{r.exports=a("node:timers/promises")});var t=m(o(),1),c=10;function A(e){return async(...n)=>(await e())(...n)}function d(e){return async(...n)=>{let s=n[0].client.open(),i=await p(e);return await Promise.race([s,(0,t.setTimeout)(c)]),i(...n)}}async function p(e){return await(0,t.setImmediate)(),e()}export{A as a,d as b,p as c};

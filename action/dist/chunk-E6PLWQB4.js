@@ -1,2 +1,0 @@
-import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);
-function a({apiVersion:e,kind:t,metadata:{name:r,namespace:n}}){return{apiVersion:e,kind:t,name:r,...n?{namespace:n}:{}}}function i({apiVersion:e}){return e.slice(0,Math.max(0,e.indexOf("/")))}function s(e){let t=i(e);return`${e.kind}${t&&`.${t}`}/${"metadata"in e?e.metadata.name:e.name}`}export{a,i as b,s as c};

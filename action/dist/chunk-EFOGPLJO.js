@@ -1,2 +1,0 @@
-import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);
-var p="application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";async function d(r){return(await Promise.all(["/api","/apis"].map(e=>r.request({method:"GET",path:e,accept:p})))).flatMap(({items:e})=>e).flatMap(({metadata:{name:e=""},versions:a})=>a.map(({version:i,resources:n=[]})=>({apiVersion:e?`${e}/${i}`:i,kinds:n.flatMap(({resource:t,scope:o,responseKind:s})=>s?[{kind:s.kind,group:e,plural:t,namespaced:o==="Namespaced"}]:[])})))}export{d as a};

@@ -1,2 +1,0 @@
-import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);
-import{c as i,d as n}from"./chunk-R7QD57GH.js";var c="slipway-proxy",u="slipway-proxy-",e=15001,p=899;function O(...r){return`slipway-${i(r.join("-"),36)}-${n(JSON.stringify(r),6)}`}function g(r,o){let t=e+parseInt(n(r,6),16)%p;for(;o.has(t);)t++;return o.add(t),t}function x(r){let[o,t,s]=Buffer.from(n(r,6),"hex");return`127.${1+o%254}.${t}.${1+s%254}`}export{c as a,u as b,O as c,g as d,x as e};

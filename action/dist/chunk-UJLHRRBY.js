@@ -1,3 +1,0 @@
-import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);
-import{d as p}from"./chunk-P4NELYJY.js";var o="gateway.networking.k8s.io",s="traefik.io",n={HTTPRoute:{group:o,plural:"httproutes"},GRPCRoute:{group:o,plural:"grpcroutes"},Gateway:{group:o,plural:"gateways"},Middleware:{group:s,plural:"middlewares"},IngressRouteTCP:{group:s,plural:"ingressroutetcps"},IngressRouteUDP:{group:s,plural:"ingressrouteudps"}};function i({served:r},t){let e=r[t];return e?{apiVersion:e,kind:t}:void 0}function g(r){let t=["HTTPRoute","GRPCRoute","IngressRouteTCP","IngressRouteUDP"].flatMap(e=>{let u=i(r,e);return u?
-[{...u,plural:n[e].plural}]:[]});return[{...p.ingress,plural:"ingresses"},...t]}export{n as a,i as b,g as c};

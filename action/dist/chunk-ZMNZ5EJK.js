@@ -1,3 +1,0 @@
-import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);
-import{f as r}from"./chunk-2JN3WMHU.js";var d="AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT".split(" "),f="A preview shares its node with others, so it can't have that";function c(e){return d.includes(e)}function p(e){let n=["hostNetwork","hostPID","hostIPC"].find(t=>e[t]);if(n)return`sets ${n}`;let i=e.volumes?.find(({hostPath:t})=>t)?.hostPath;if(i)return`mounts the node's ${i.path}`;for(let{name:t,securityContext:o}of r(e)){if(o?.privileged)return`runs ${t} as pri\
-vileged`;let s=o?.capabilities?.add?.find(a=>!c(a));if(s)return`gives ${t} the capability ${s}`}}export{f as a,c as b,p as c};

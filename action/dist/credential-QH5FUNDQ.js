@@ -1,2 +1,0 @@
-import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);
-import{a,b}from"./chunk-7AZHY36L.js";import"./chunk-GSB76C46.js";import"./chunk-V7EAM3RS.js";import"./chunk-RBENQWUY.js";import"./chunk-INULXNWQ.js";import"./chunk-VISIULO4.js";import"./chunk-E6PLWQB4.js";import"./chunk-4I2SVWYI.js";import"./chunk-BMFMMCNB.js";import"./chunk-EYDEVWKD.js";import"./chunk-P4NELYJY.js";import"./chunk-Q5AWMFW6.js";import"./chunk-HAPVE2XZ.js";import"./chunk-F3WIBXYC.js";import"./chunk-M5J3K2LG.js";export{a as TOKEN_NAME,b as issueCredential};

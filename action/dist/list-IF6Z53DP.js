@@ -1,3 +1,0 @@
-import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);
-import{a,b,c}from"./chunk-PUOASQXH.js";import"./chunk-QL2COUMJ.js";import"./chunk-WX5QO3JU.js";import"./chunk-PSZSAMQU.js";import"./chunk-CJL5NLFY.js";import"./chunk-K5XTLSSG.js";import"./chunk-R7QD57GH.js";import"./chunk-INULXNWQ.js";import"./chunk-VISIULO4.js";import"./chunk-E6PLWQB4.js";import"./chunk-4I2SVWYI.js";import"./chunk-BMFMMCNB.js";import"./chunk-EYDEVWKD.js";import"./chunk-P4NELYJY.js";import"./chunk-Q5AWMFW6.js";
-import"./chunk-F3WIBXYC.js";import"./chunk-M5J3K2LG.js";export{b as find,a as list,c as watchEnvironments};

@@ -1,2 +1,0 @@
-import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);
-import{b as p}from"./chunk-P3JPGORK.js";import"./chunk-M5J3K2LG.js";async function i(e,s){let o=e;for(let[c,r]of e.sources.entries()){if(!r.compose)continue;let{addCompose:t}=await import("./load-PDLA5N74.js");o=await t(o,r,e.where(["sources",c]),s)}return o}export{p as discoverSources,i as loadSources};

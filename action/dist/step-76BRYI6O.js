@@ -1,3 +1,0 @@
-import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);
-import{b as a}from"./chunk-NEY5LYHP.js";import"./chunk-EQJOUKDM.js";import"./chunk-Z4MGE4PK.js";import"./chunk-AE7VIBNB.js";import"./chunk-CJL5NLFY.js";import"./chunk-HIQ7FUMK.js";import"./chunk-7SILZS2B.js";import"./chunk-R7QD57GH.js";import"./chunk-VISIULO4.js";import"./chunk-E6PLWQB4.js";import"./chunk-4I2SVWYI.js";import"./chunk-BMFMMCNB.js";import"./chunk-EYDEVWKD.js";import"./chunk-P4NELYJY.js";import"./chunk-Q5AWMFW6.js";
-import"./chunk-HAPVE2XZ.js";import"./chunk-F3WIBXYC.js";import"./chunk-M5J3K2LG.js";export{a as runStep};

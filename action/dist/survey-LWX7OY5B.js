@@ -1,2 +1,0 @@
-import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);
-import{c as a,d as b}from"./chunk-VTAPUH7Y.js";import"./chunk-WTFII3GT.js";import"./chunk-2JN3WMHU.js";import"./chunk-WX5QO3JU.js";import"./chunk-PSZSAMQU.js";import"./chunk-CJL5NLFY.js";import"./chunk-UJ4RO5ZM.js";import"./chunk-K5XTLSSG.js";import"./chunk-R7QD57GH.js";import"./chunk-INULXNWQ.js";import"./chunk-BMFMMCNB.js";import"./chunk-EYDEVWKD.js";import"./chunk-P4NELYJY.js";import"./chunk-F3WIBXYC.js";import"./chunk-M5J3K2LG.js";export{b as platforms,a as survey};
