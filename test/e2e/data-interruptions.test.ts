@@ -87,23 +87,24 @@ test.concurrent(
   600_000,
 );
 
-(isExhaustive ? test : test.skip).each(['up', 'reset'])(
-  '%s, killed after any write, is put right by the next run',
-  async (command) => {
-    const { shop, main } = await shopWithBase();
-    await using _ = shop;
-    for (let number = 0, isKilled = true; isKilled; number++) {
-      const pr = command === 'up' ? number + 1 : 1;
-      if (command === 'reset') await write(await shop.json(pr, number ? 'reset' : 'up'), 'mine');
-      isKilled = await kill(shop, pr, command, nthWrite(number));
-      const contents = await contentsOf(await shop.json(pr, command === 'reset' && number % 2 ? 'wake' : 'up'));
-      process.stderr.write(`${command} killed after write ${number}: ${contents}\n`);
-      // A reset that had not begun to delete has changed nothing.
-      const untouched = command === 'reset' ? ['seed main own mine seed main own mine'] : [];
-      expectWithNote([COPY, ...untouched], `after write ${number}`).toContain(contents);
-      await expectBaseToServe(shop, main);
-      if (command === 'up') await shop.run(pr, 'down');
-    }
-  },
-  7_200_000,
-);
+if (isExhaustive)
+  test.each(['up', 'reset'])(
+    '%s, killed after any write, is put right by the next run',
+    async (command) => {
+      const { shop, main } = await shopWithBase();
+      await using _ = shop;
+      for (let number = 0, isKilled = true; isKilled; number++) {
+        const pr = command === 'up' ? number + 1 : 1;
+        if (command === 'reset') await write(await shop.json(pr, number ? 'reset' : 'up'), 'mine');
+        isKilled = await kill(shop, pr, command, nthWrite(number));
+        const contents = await contentsOf(await shop.json(pr, command === 'reset' && number % 2 ? 'wake' : 'up'));
+        process.stderr.write(`${command} killed after write ${number}: ${contents}\n`);
+        // A reset that had not begun to delete has changed nothing.
+        const untouched = command === 'reset' ? ['seed main own mine seed main own mine'] : [];
+        expectWithNote([COPY, ...untouched], `after write ${number}`).toContain(contents);
+        await expectBaseToServe(shop, main);
+        if (command === 'up') await shop.run(pr, 'down');
+      }
+    },
+    7_200_000,
+  );

@@ -36,8 +36,10 @@ export async function sweepWhenDue(
 
   // It is noted first, so that the other jobs of a matrix don't sweep too, nor every run while GitHub is down.
   const newest = living.reduce((a, b) => (a.record.updatedAt > b.record.updatedAt ? a : b));
+  // The run's own preview is the one that this sweep is least likely to remove.
+  const bearer = living.find((stored) => describeStored(stored).name === ownName) ?? newest;
   const annotations = { [ANNOTATION.swept]: new Date().toISOString() };
-  await client.patch(refOf(newest.namespace), { metadata: { annotations } }).catch(ignoring(404));
+  await client.patch(refOf(bearer.namespace), { metadata: { annotations } }).catch(ignoring(404));
   return sweepWithGitHub(cluster, request, credentialsFor);
 }
 
