@@ -34,6 +34,11 @@ async function addFolder(root: string, path: string, owner: number, mode: number
   await chmod(join(root, path), mode);
 }
 
+/** A layer with a file under /tmp, as from a cache there, would otherwise make that folder root's alone. */
+function keepTmpWritable(root: string): Promise<void> {
+  return addFolder(root, 'tmp', 0, 0o1777);
+}
+
 /** Everything keeps the path that it has on the host, which is where the programs look for their libraries and data. */
 async function addPrograms(root: string, programs: string[], data: string[] = []): Promise<void> {
   const { stdout } = await execa('ldd', [...programs, '/bin/sh'], { reject: false });
@@ -41,8 +46,7 @@ async function addPrograms(root: string, programs: string[], data: string[] = []
   for (const path of new Set([...programs, ...libraries, ...data])) {
     await cp(path, join(root, path), { recursive: true, dereference: true });
   }
-  // A cache under /tmp would otherwise put a folder that only root can write in place of the image's.
-  await addFolder(root, 'tmp', 0, 0o1777);
+  await keepTmpWritable(root);
   await mkdir(join(root, 'usr/local/bin'), { recursive: true });
   for (const program of programs) await symlink(program, join(root, 'usr/local/bin', basename(program)));
 }
@@ -158,7 +162,10 @@ export async function importImage(
   name: string,
   { from = images.busybox, files = {}, config }: ImageRecipe = {},
 ): Promise<string> {
-  const [base, layer] = await Promise.all([readImage(from), buildLayer((root) => addFiles(root, files))]);
+  const [base, layer] = await Promise.all([
+    readImage(from),
+    buildLayer((root) => addFiles(root, files).then(() => keepTmpWritable(root))),
+  ]);
   const Env = [...(base.config.Env ?? []), ...(config?.Env ?? [])];
   return pushImage(name, { layers: [...base.layers, layer], config: { ...base.config, ...config, Env } });
 }
