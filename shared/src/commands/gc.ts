@@ -2,13 +2,14 @@ import pMap from 'p-map';
 import { parseDuration } from '../model/duration.ts';
 import type { Environment } from '../model/environment.ts';
 import { messageOf, NotFoundError } from '../model/errors.ts';
+import { inBackground } from '../model/promises.ts';
 import { INTERRUPTED, isServing } from '../model/status.ts';
 import { collectPorts } from '../routing/ports.ts';
 import { listStored } from './list.ts';
 import { type Cluster, under } from '../kube/cluster.ts';
 import { readSettings } from '../state/settings.ts';
 import { isRenewed, type Lease, leaseRef } from '../state/lease.ts';
-import { describeStored, isExpired } from '../state/record.ts';
+import { describeStored, isExpired, type StoredEnvironment } from '../state/record.ts';
 import type { LockedEnvironment } from '../state/locked-environment.ts';
 import { withLock } from './lock.ts';
 import { recordFailedDeploy } from './recover.ts';
@@ -27,10 +28,19 @@ const TIME_TO_TAKE_LOCK = 15_000;
 class BusyError extends Error {}
 
 /** Removes environments that expired or whose pull request is closed, and frees ports that nobody holds. */
-export async function gc(outer: Cluster, request: SweepRequest = {}): Promise<SweepResult> {
+export function gc(outer: Cluster, request: SweepRequest = {}): Promise<SweepResult> {
   const cluster = under(outer, request.signal);
+  return gcListed(cluster, request, inBackground(listStored(cluster, request)));
+}
+
+/** `gc`, for a caller that has asked for the list of environments already. */
+export async function gcListed(
+  cluster: Cluster,
+  request: SweepRequest,
+  listing: Promise<StoredEnvironment[]>,
+): Promise<SweepResult> {
   const sleepAfter = request.sleepAfter ? parseDuration(request.sleepAfter, 'The time before sleeping') : Infinity;
-  const [settings, stored] = await Promise.all([readSettings(cluster), listStored(cluster, request)]);
+  const [settings, stored] = await Promise.all([readSettings(cluster), listing]);
   const environments = stored.map((one) => describeStored(one));
   const problems: SweepResult['problems'] = [];
   const noteProblem = (name: string, error: unknown): [] => {

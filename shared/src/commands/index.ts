@@ -1,4 +1,4 @@
-// The commands that act on a cluster. The core's entry point masks the output of each one that is listed here.
+// The commands that act on a cluster. masked.ts masks the output of each one that is listed here.
 export { doctor } from './doctor/doctor.ts';
 export { abandon } from './abandon.ts';
 export { build } from './build.ts';

@@ -31,6 +31,10 @@ interface Run {
   wanted: WantedCheck;
   timeline: Timeline;
   deadline: Deadline;
+}
+
+interface BuiltPlan {
+  plan: Plan;
   builds: BuiltImages;
 }
 
@@ -55,17 +59,18 @@ export function up(outer: Cluster, request: UpRequest): Promise<UpResult> {
 
     const wanted = new WantedCheck(request.isWanted);
     const timeline = new Timeline(request.onProgress);
-    const run = { cluster: under(locked.cluster, wanted.signal), inputs, locked, wanted, timeline, deadline, builds };
-    return await deployPlan(run, plan, informer);
+    const run = { cluster: under(locked.cluster, wanted.signal), inputs, locked, wanted, timeline, deadline };
+    return await deployPlan(run, { plan, builds }, informer);
   });
 }
 
-async function deployPlan(run: Run, expected: Plan, informer?: Informer): Promise<UpResult> {
+async function deployPlan(run: Run, expected: BuiltPlan, informer?: Informer): Promise<UpResult> {
   const { inputs, locked, wanted } = run;
   let deploy: Deploy | undefined;
   try {
     wanted.ask();
-    deploy = begin(run, await confirmPlan(run, expected), informer);
+    const { plan, builds } = await confirmPlan(run, expected);
+    deploy = begin(run, plan, informer);
     const endpoints = await rollOutDeploy(deploy);
     // The pull request may have closed during the rollout.
     wanted.ask();
@@ -73,24 +78,24 @@ async function deployPlan(run: Run, expected: Plan, informer?: Informer): Promis
     await wanted.answered;
     wanted.signal.throwIfAborted();
     const platforms = platformsOf(inputs.facts.nodes ?? [], inputs.facts.settings);
-    return { outcome: 'deployed', environment: locked.environment, changes, platforms, builds: run.builds };
+    return { outcome: 'deployed', environment: locked.environment, changes, platforms, builds };
   } catch (error) {
     return handleFailure(run, error, deploy);
   }
 }
 
 /** Claims the ports. If they or the stored state are not what the plan assumed, another run came between: plan again. */
-async function confirmPlan(run: Run, expected: Plan): Promise<Plan> {
+async function confirmPlan(run: Run, expected: BuiltPlan): Promise<BuiltPlan> {
   const { cluster, inputs, locked, deadline } = run;
   const { target, spec, facts } = inputs;
   const claims = await claimPorts(cluster, facts.settings, target, spec.expose);
   const isSameState = locked.secret?.metadata.resourceVersion === facts.existing?.secret?.metadata.resourceVersion;
-  if (isSameState && isDeepStrictEqual(claims, inputs.claims)) return expected;
+  const areSamePorts = isDeepStrictEqual(claims, inputs.claims);
+  if (isSameState && areSamePorts) return expected;
   const rendered = await render(cluster, { ...inputs, state: locked.state, claims });
   // A build argument may hold a port.
-  if (!isDeepStrictEqual(claims, inputs.claims))
-    run.builds = await buildImages(cluster, inputs, rendered, { deadline });
-  return planRevision({ ...rendered, builtImages: imagesOf(run.builds) });
+  const builds = areSamePorts ? expected.builds : await buildImages(cluster, inputs, rendered, { deadline });
+  return { plan: planRevision({ ...rendered, builtImages: imagesOf(builds) }), builds };
 }
 
 function begin({ cluster, inputs, locked, timeline }: Run, plan: Plan, informer?: Informer): Deploy {

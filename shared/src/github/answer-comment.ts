@@ -1,11 +1,7 @@
 import pMap from 'p-map';
-import { down as downUnmasked } from '../commands/down.ts';
-import * as lifetime from '../commands/lifetime.ts';
-import * as listing from '../commands/list.ts';
-import { withMasking } from '../commands/masking.ts';
+// What these return goes into the pull request's comment before any caller sees it, so they are the masked ones.
+import { down, extend, find, list, pin, reset, restart, sleep, wake } from '../commands/masked.ts';
 import type { Operation } from '../commands/requests.ts';
-import { reset as resetUnmasked } from '../commands/reset.ts';
-import * as sleeping from '../commands/sleep.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Environment } from '../model/environment.ts';
 import { InputError, messageOf, NotFoundError, SlipwayError } from '../model/errors.ts';
@@ -22,21 +18,6 @@ import { isFromThisGitHub } from './host.ts';
 import { code, codeBlock } from './markdown.ts';
 import type { Report } from './report.ts';
 import { Reporter } from './reporter.ts';
-
-const PATIENCE = 6_000;
-
-// What these return goes into the pull request's comment before any caller sees it, so it is masked here.
-const { down, extend, find, list, pin, reset, restart, sleep, wake } = withMasking({
-  down: downUnmasked,
-  extend: lifetime.extend,
-  find: listing.find,
-  list: listing.list,
-  pin: lifetime.pin,
-  reset: resetUnmasked,
-  restart: sleeping.restart,
-  sleep: sleeping.sleep,
-  wake: sleeping.wake,
-});
 
 export interface CommentRequest extends Operation {
   credentials: GitHubCredentials;
@@ -173,7 +154,7 @@ function publish(request: CommentRequest, environment: Environment, error?: unkn
 /** The event's `author_association` won't do: a member of the organisation may have no right to this repository. */
 async function mayWrite({ api, at }: Repository, username: string): Promise<boolean> {
   try {
-    const { data } = await persisting(PATIENCE, () =>
+    const { data } = await persisting(() =>
       api.request('GET /repos/{owner}/{repo}/collaborators/{username}/permission', { ...at, username }),
     );
     // GitHub gives "maintain" as "write", and a custom role as the one that it extends.
@@ -192,7 +173,7 @@ async function addReaction(
   { comment, onWarning }: CommentRequest,
 ): Promise<void> {
   const route = 'POST /repos/{owner}/{repo}/issues/comments/{comment_id}/reactions';
-  await persisting(PATIENCE, () => api.request(route, { ...at, comment_id: comment.id, content })).catch(
-    (error: unknown) => onWarning(`Could not react to the comment. ${describeTrouble(error, 'pull-requests: write')}`),
+  await persisting(() => api.request(route, { ...at, comment_id: comment.id, content })).catch((error: unknown) =>
+    onWarning(`Could not react to the comment. ${describeTrouble(error, 'pull-requests: write')}`),
   );
 }

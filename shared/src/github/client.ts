@@ -39,7 +39,7 @@ export function openRepository({ token, apiUrl }: Partial<GitHubCredentials>, fu
  * Tries a whole step again after an outage or a short rate limit, for up to `patience` milliseconds. The step starts
  * over with its reads, since a write whose reply was lost may have happened.
  */
-export function persisting<T>(patience: number, step: () => Promise<T>): Promise<T> {
+export function persisting<T>(step: () => Promise<T>, patience = 6_000): Promise<T> {
   const deadline = Date.now() + patience;
   return pRetry(step, {
     retries: 2,

@@ -8,8 +8,6 @@ import {
   statusOf,
 } from './client.ts';
 
-const PATIENCE = 6_000;
-
 export interface FetchedCommit {
   repo: string;
   /** The branch, tag or hash that it was asked for by. */
@@ -28,7 +26,7 @@ export async function isOwnCommit(credentials: Partial<GitHubCredentials>, commi
     (await hasRef(repository, `tags/${commit.ref}`)) ||
     (await isHeadOfBranch(repository, commit.sha)) ||
     (await isInDefaultBranch(repository, commit.sha));
-  return persisting(PATIENCE, check).catch((cause: unknown) => {
+  return persisting(check).catch((cause: unknown) => {
     const trouble = describeTrouble(cause, 'contents: read');
     throw new SlipwayError(`Could not tell where ${commit.ref} of ${commit.repo} comes from. ${trouble}`, { cause });
   });

@@ -18,8 +18,9 @@ export function hasLabel(labels: string[], wanted?: string): boolean {
 }
 
 export async function readPullRequest({ api, at }: Repository, number: number): Promise<PullRequest> {
-  const { data } = await persisting(PATIENCE, () =>
-    api.request('GET /repos/{owner}/{repo}/pulls/{pull_number}', { ...at, pull_number: number }),
+  const { data } = await persisting(
+    () => api.request('GET /repos/{owner}/{repo}/pulls/{pull_number}', { ...at, pull_number: number }),
+    PATIENCE,
   );
   return {
     isClosed: data.state === 'closed',
@@ -36,7 +37,7 @@ export async function readPullRequest({ api, at }: Repository, number: number): 
  * read, and the reading stops once asking for the rest one by one is cheaper.
  */
 export function findOpen({ api, at }: Repository, numbers: number[]): Promise<Set<number>> {
-  return persisting(PATIENCE, async () => {
+  return persisting(async () => {
     const open = new Set<number>();
     let rest = [...new Set(numbers)];
     if (rest.length < 2) return open;
@@ -48,5 +49,5 @@ export function findOpen({ api, at }: Repository, numbers: number[]): Promise<Se
       if (++pages >= rest.length) break;
     }
     return open;
-  });
+  }, PATIENCE);
 }

@@ -93,7 +93,7 @@ export class Reporter {
 
   async #after(last: Promise<unknown> | undefined, step: (repository: Repository) => Promise<void>): Promise<void> {
     await last;
-    await persisting(this.#options.patience ?? 6_000, () => step(this.#repository));
+    await persisting(() => step(this.#repository), this.#options.patience);
   }
 
   #edit(repository: Repository, pr: number, report: Report): Promise<void> {

@@ -30,17 +30,18 @@ export async function sweepWhenDue(
   const { client } = under(cluster, request.signal);
   const all = await listStored({ ...cluster, client }, request);
   const living = all.filter(({ namespace }) => !namespace.metadata.deletionTimestamp);
-  const others = living.map((stored) => describeStored(stored)).filter(({ name }) => name !== ownName);
+  const environments = living.map((stored) => describeStored(stored));
+  const others = environments.filter(({ name }) => name !== ownName);
   if (!others.length) return undefined;
   if (!needsRoom && !others.some((other) => isExpired(other)) && living.some(wasSweptLately)) return undefined;
 
   // It is noted first, so that the other jobs of a matrix don't sweep too, nor every run while GitHub is down.
   const newest = living.reduce((a, b) => (a.record.updatedAt > b.record.updatedAt ? a : b));
   // The run's own preview is the one that this sweep is least likely to remove.
-  const bearer = living.find((stored) => describeStored(stored).name === ownName) ?? newest;
+  const bearer = living[environments.findIndex(({ name }) => name === ownName)] ?? newest;
   const annotations = { [ANNOTATION.swept]: new Date().toISOString() };
   await client.patch(refOf(bearer.namespace), { metadata: { annotations } }).catch(ignoring(404));
-  return sweepWithGitHub(cluster, request, credentialsFor);
+  return sweepWithGitHub(cluster, request, credentialsFor, all);
 }
 
 /** A time far ahead, from a runner whose clock is wrong, must not put sweeps off. */
