@@ -1,19 +1,34 @@
-// The commands that act on a cluster. masked.ts masks the output of each one that is listed here.
-export { doctor } from './doctor/doctor.ts';
-export { abandon } from './abandon.ts';
-export { build } from './build.ts';
-export { platforms } from './cluster-facts.ts';
-export { down } from './down.ts';
-export { dump } from './dump.ts';
-export { exec, run } from './exec.ts';
-export { forward, forwardToRouter } from './forward.ts';
-export { gc } from './gc.ts';
-export { extend, pin } from './lifetime.ts';
-export { list, find } from './list.ts';
-export { logs } from './logs.ts';
-export { plan } from './plan.ts';
-export { reset } from './reset.ts';
-export { sleep, wake, restart } from './sleep.ts';
-export { status, events } from './status.ts';
-export { up } from './up.ts';
-export { watchEnvironments } from './watch-environments.ts';
+// The commands that act on a cluster. Each can come across secrets, so its output is masked.
+import { masked } from './masking.ts';
+import { onFirstUse } from './on-first-use.ts';
+
+export const abandon = masked(onFirstUse(async () => (await import('./abandon.ts')).abandon));
+export const build = masked(onFirstUse(async () => (await import('./build.ts')).build));
+export const doctor = masked(onFirstUse(async () => (await import('./doctor/doctor.ts')).doctor));
+export const down = masked(onFirstUse(async () => (await import('./down.ts')).down));
+export const dump = masked(onFirstUse(async () => (await import('./dump.ts')).dump));
+export const events = masked(onFirstUse(async () => (await import('./status.ts')).events));
+export const exec = masked(onFirstUse(async () => (await import('./exec.ts')).exec));
+export const extend = masked(onFirstUse(async () => (await import('./lifetime.ts')).extend));
+export const find = masked(onFirstUse(async () => (await import('./list.ts')).find));
+export const forward = masked(onFirstUse(async () => (await import('./forward.ts')).forward));
+export const forwardToRouter = masked(onFirstUse(async () => (await import('./forward.ts')).forwardToRouter));
+export const gc = masked(onFirstUse(async () => (await import('./gc.ts')).gc));
+export const list = masked(onFirstUse(async () => (await import('./list.ts')).list));
+export const pin = masked(onFirstUse(async () => (await import('./lifetime.ts')).pin));
+export const plan = masked(onFirstUse(async () => (await import('./plan.ts')).plan));
+export const platforms = masked(onFirstUse(async () => (await import('./cluster-facts.ts')).platforms));
+export const reset = masked(onFirstUse(async () => (await import('./reset.ts')).reset));
+export const restart = masked(onFirstUse(async () => (await import('./sleep.ts')).restart));
+export const run = masked(onFirstUse(async () => (await import('./exec.ts')).run));
+export const sleep = masked(onFirstUse(async () => (await import('./sleep.ts')).sleep));
+export const status = masked(onFirstUse(async () => (await import('./status.ts')).status));
+export const up = masked(onFirstUse(async () => (await import('./up.ts')).up));
+export const wake = masked(onFirstUse(async () => (await import('./sleep.ts')).wake));
+export const watchEnvironments = masked(
+  onFirstUse(async () => (await import('./watch-environments.ts')).watchEnvironments),
+);
+
+export const logs: typeof import('./logs.ts').logs = masked(async function* (...args) {
+  yield* await onFirstUse(async () => (await import('./logs.ts')).logs)(...args);
+});

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { connect } from '../kube/cluster.ts';
 import { InputError } from '../model/errors.ts';
-import { withMasking } from './masking.ts';
+import { masked } from './masking.ts';
 
 const cluster = connect();
 const SECRET = 'correct horse';
@@ -12,7 +12,7 @@ function run(command, ...args) {
     inner.masker.add([SECRET, 'shop']);
     return command(...rest);
   };
-  return withMasking({ learning }).learning(cluster, ...args);
+  return masked(learning)(cluster, ...args);
 }
 
 test('a field that no command has yet is masked, at any depth', async () => {

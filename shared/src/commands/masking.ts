@@ -14,26 +14,22 @@ const OWN_FIELDS = new Set(
   status type updatedAt url via`.split(/\s+/),
 );
 
-type Command = (cluster: Cluster, ...args: never[]) => unknown;
-
 /**
  * The one place where commands' output is masked: their results, what they stream, their progress and their errors.
  * Each call gets a masker of its own, which learns an environment's secrets when its state is read or its config planned.
  */
-export function withMasking<Commands extends Record<string, Command>>(commands: Commands): Commands {
-  return Object.fromEntries(Object.entries(commands).map(([name, command]) => [name, masked(command)])) as Commands;
-}
-
-function masked(command: Command): Command {
+export function masked<Args extends unknown[], Output extends Promise<unknown> | AsyncGenerator>(
+  command: (cluster: Cluster, ...args: Args) => Output,
+): typeof command {
   return (cluster, ...args) => {
     const masker = new Masker();
-    const requests = args.map((request) => withMaskedProgress(request, masker) as never);
+    const requests = args.map((request) => withMaskedProgress(request, masker)) as Args;
     const output = command({ ...cluster, masker }, ...requests);
-    if (isStream(output)) return maskStream(output, masker);
-    return Promise.resolve(output).then(
+    if (isStream(output)) return maskStream(output, masker) as Output;
+    return output.then(
       (result) => maskOutput(result, masker),
       (error: unknown) => Promise.reject(maskError(error, masker)),
-    );
+    ) as Output;
   };
 }
 

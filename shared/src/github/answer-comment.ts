@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 // What these return goes into the pull request's comment before any caller sees it, so they are the masked ones.
-import { down, extend, find, list, pin, reset, restart, sleep, wake } from '../commands/masked.ts';
+import { down, extend, find, list, pin, reset, restart, sleep, wake } from '../commands/index.ts';
 import type { Operation } from '../commands/requests.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Environment } from '../model/environment.ts';

@@ -64,6 +64,11 @@ export class KubeClient {
     return this.with(any) as KubeClient & { signal: AbortSignal };
   }
 
+  /** Connects ahead of the first request. */
+  open(): void {
+    this.#transport.open();
+  }
+
   async request<T>(call: Call): Promise<T> {
     return JSON.parse(await this.text(call)) as T;
   }

@@ -54,6 +54,11 @@ export class Connections {
     Object.assign(options.agent as http.Agent, { keepAlive: true });
   }
 
+  /** Starts the handshakes ahead of the first request. */
+  open(): void {
+    if (!this.#isHttp1 && !this.#usable.size) this.#connect();
+  }
+
   async send(exchange: Exchange): Promise<Reply> {
     if (this.#isHttp1) return this.#sendHttp1(exchange);
     const connection = [...this.#usable].find(({ lasting }) => lasting < MAX_LASTING) ?? this.#connect();

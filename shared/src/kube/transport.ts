@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeConfig } from '@kubernetes/client-node';
 import pRetry from 'p-retry';
 import { messageOf } from '../model/errors.ts';
+import { inBackground } from '../model/promises.ts';
 import { hasCode, isTransient, KubeError, UnreachableError } from './errors.ts';
 import { openSession, type Session, type SessionOptions } from './session.ts';
 
@@ -37,6 +38,16 @@ export class Transport {
     this.#options = options;
   }
 
+  /** Connects ahead of the first request, which is the one to report any trouble. */
+  open(): void {
+    if (this.#closing.signal.aborted) return;
+    void inBackground(
+      (this.#session ??= openSession(this.#options, this.#closing.signal)).then(({ connections }) =>
+        connections.open(),
+      ),
+    );
+  }
+
   text(call: Call): Promise<string> {
     return this.#retrying(call, false, text);
   }
@@ -61,18 +72,20 @@ export class Transport {
   }
 
   #current(): Promise<Session> {
-    return (this.#session ??= openSession(this.#options, this.#closing.signal).catch((error: unknown) => {
-      this.#session = undefined;
+    const session = (this.#session ??= openSession(this.#options, this.#closing.signal));
+    return session.catch((error: unknown) => {
+      if (this.#session === session) this.#session = undefined;
       throw error;
-    }));
+    });
   }
 
   #retrying<T>(call: Call, isLasting: boolean, read: (body: Readable) => Promise<T>): Promise<T> {
     let refusals = 0;
     const attempt = async (): Promise<T> => {
       if (this.#closing.signal.aborted) throw new UnreachableError('The connection to the cluster is closed.');
-      const opening = this.#current();
-      const session = await unlessAborted(opening, call.signal);
+      const current = this.#current();
+      const opening = this.#session;
+      const session = await unlessAborted(current, call.signal);
       return this.#send(session, call, isLasting, read).catch((error: unknown) => {
         // Of many requests refused at once, only the first renews the credentials.
         if (hasCode(error, 401) && this.#session === opening) {
