@@ -63,5 +63,5 @@ test('an error keeps its class, and holds the secret nowhere', async () => {
 
 test("one call's secrets are not masked in the next", async () => {
   await run(async () => {});
-  expect(await withMasking({ echo: async (_, text) => text }).echo(cluster, SECRET)).toBe(SECRET);
+  expect(await masked(async (_, text) => text)(cluster, SECRET)).toBe(SECRET);
 });
