@@ -4,8 +4,9 @@ import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { build, type BuildOptions } from 'esbuild';
 import bundleProxy from './bundle-proxy.ts';
-import { deferredEntries, deferUnusedImports, dropToolkitUndici } from './bundle/plugins.ts';
+import { deferImports } from './bundle/deferred.ts';
 import { noticesFor } from './bundle/notices.ts';
+import { dropToolkitUndici } from './bundle/toolkit.ts';
 
 const ROOT = path.dirname(import.meta.dirname);
 const ENTRIES = {
@@ -33,7 +34,7 @@ const OPTIONS = {
 
 async function compile(program: Program): Promise<Map<string, string>> {
   await bundleProxy();
-  const deferred = deferredEntries(ROOT);
+  const deferred = deferImports();
   const builds = await Promise.all([
     build({
       ...OPTIONS,
@@ -43,9 +44,9 @@ async function compile(program: Program): Promise<Map<string, string>> {
       banner: {
         js: "import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);",
       },
-      plugins: [deferUnusedImports, dropToolkitUndici],
+      plugins: [deferred.plugin, dropToolkitUndici],
     }),
-    build({ ...OPTIONS, ...deferred, format: 'cjs', outExtension: { '.js': '.cjs' } }),
+    build({ ...OPTIONS, ...deferred.entries, format: 'cjs', outExtension: { '.js': '.cjs' } }),
   ]);
   const outputs = builds.flatMap(({ outputFiles }) => outputFiles);
   const inputs = builds

@@ -1,4 +1,4 @@
-import WebSocket, { type ClientOptions } from 'ws';
+import type { ClientOptions, WebSocket } from 'ws';
 import type { KubeClient } from './client.ts';
 import { TYPES } from './resources.ts';
 
@@ -16,5 +16,6 @@ export async function podSocket(
   const options: ClientOptions = { handshakeTimeout: 15_000, perMessageDeflate: false };
   await config.applyToHTTPSOptions(options);
   const server = config.getCurrentCluster()!.server.replace(/\/$/, '');
+  const { WebSocket } = await import('ws');
   return new WebSocket(`${server}${path}/${subresource}`, protocol, options);
 }

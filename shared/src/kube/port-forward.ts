@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Duplex } from 'node:stream';
-import WebSocket from 'ws';
+import type WebSocket from 'ws';
 import { messageOf, SlipwayError } from '../model/errors.ts';
 import type { KubeClient } from './client.ts';
 import { PING_INTERVAL, podSocket } from './pod-socket.ts';
@@ -32,7 +32,7 @@ export async function openTunnel(client: KubeClient, { port, ...pod }: PodPort):
 }
 
 function streamOf(socket: WebSocket): Duplex {
-  const ping = setInterval(() => socket.readyState === WebSocket.OPEN && socket.ping(), PING_INTERVAL).unref();
+  const ping = setInterval(() => socket.readyState === socket.OPEN && socket.ping(), PING_INTERVAL).unref();
   const tunnel = new Duplex({
     read: () => socket.resume(),
     // What is sent after the pod has hung up is lost, but what it said before must still be read.
