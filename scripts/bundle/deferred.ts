@@ -29,7 +29,9 @@ const OF_CLIENT: Deferred[] = [
 
 /** The core's large libraries, and the text of the programs that it runs in a cluster. */
 function deferredOfCore(): Deferred[] {
-  const programs = readdirSync(CORE, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.generated.ts')).map((file) => path.join(CORE, file));
+  const programs = readdirSync(CORE, { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.generated.ts'))
+    .map((file) => path.join(CORE, file));
   return ['dockerfile-ast', 'protobufjs', 'tar', ...programs.sort()].map((from) => ({
     file: path.isAbsolute(from) ? path.relative(CORE, from).replace(/\W/g, '-').replace('-generated-ts', '') : from,
     from,
@@ -60,9 +62,12 @@ export function deferImports(): { plugin: Plugin; entries: Pick<BuildOptions, 'e
   const entries: Plugin = {
     name: 'deferred-entries',
     setup(build) {
-      build.onResolve({ filter: /./ }, ({ path, kind }) => (kind === 'entry-point' ? { path, namespace: 'entry' } : undefined));
+      build.onResolve({ filter: /./ }, ({ path, kind }) =>
+        kind === 'entry-point' ? { path, namespace: 'entry' } : undefined,
+      );
       build.onLoad({ filter: /./, namespace: 'entry' }, (entry) => ({
-        contents: all.filter(({ file }) => file === entry.path)
+        contents: all
+          .filter(({ file }) => file === entry.path)
           .map(({ from, names }) => `export { ${names.join(', ')} } from ${JSON.stringify(from)};`)
           .join('\n'),
         resolveDir: CLIENT,

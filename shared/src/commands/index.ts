@@ -1,34 +1,46 @@
-// The commands that act on a cluster. Each can come across secrets, so its output is masked.
+// The commands as front ends call them.
+import type * as Commands from './all.ts';
 import { masked } from './masking.ts';
 import { onFirstUse } from './on-first-use.ts';
 
-export const abandon = masked(onFirstUse(async () => (await import('./abandon.ts')).abandon));
-export const build = masked(onFirstUse(async () => (await import('./build.ts')).build));
-export const doctor = masked(onFirstUse(async () => (await import('./doctor/doctor.ts')).doctor));
-export const down = masked(onFirstUse(async () => (await import('./down.ts')).down));
-export const dump = masked(onFirstUse(async () => (await import('./dump.ts')).dump));
-export const events = masked(onFirstUse(async () => (await import('./status.ts')).events));
-export const exec = masked(onFirstUse(async () => (await import('./exec.ts')).exec));
-export const extend = masked(onFirstUse(async () => (await import('./lifetime.ts')).extend));
-export const find = masked(onFirstUse(async () => (await import('./list.ts')).find));
-export const forward = masked(onFirstUse(async () => (await import('./forward.ts')).forward));
-export const forwardToRouter = masked(onFirstUse(async () => (await import('./forward.ts')).forwardToRouter));
-export const gc = masked(onFirstUse(async () => (await import('./gc.ts')).gc));
-export const list = masked(onFirstUse(async () => (await import('./list.ts')).list));
-export const pin = masked(onFirstUse(async () => (await import('./lifetime.ts')).pin));
-export const plan = masked(onFirstUse(async () => (await import('./plan.ts')).plan));
-export const platforms = masked(onFirstUse(async () => (await import('./cluster-facts.ts')).platforms));
-export const reset = masked(onFirstUse(async () => (await import('./reset.ts')).reset));
-export const restart = masked(onFirstUse(async () => (await import('./sleep.ts')).restart));
-export const run = masked(onFirstUse(async () => (await import('./exec.ts')).run));
-export const sleep = masked(onFirstUse(async () => (await import('./sleep.ts')).sleep));
-export const status = masked(onFirstUse(async () => (await import('./status.ts')).status));
-export const up = masked(onFirstUse(async () => (await import('./up.ts')).up));
-export const wake = masked(onFirstUse(async () => (await import('./sleep.ts')).wake));
-export const watchEnvironments = masked(
-  onFirstUse(async () => (await import('./watch-environments.ts')).watchEnvironments),
-);
+const load = (): Promise<typeof Commands> => import('./all.ts');
 
-export const logs: typeof import('./logs.ts').logs = masked(async function* (...args) {
-  yield* await onFirstUse(async () => (await import('./logs.ts')).logs)(...args);
+// These can come across an environment's secrets, so their output is masked.
+export const abandon = masked(onFirstUse(load, 'abandon'));
+export const build = masked(onFirstUse(load, 'build'));
+export const doctor = masked(onFirstUse(load, 'doctor'));
+export const down = masked(onFirstUse(load, 'down'));
+export const dump = masked(onFirstUse(load, 'dump'));
+export const events = masked(onFirstUse(load, 'events'));
+export const exec = masked(onFirstUse(load, 'exec'));
+export const extend = masked(onFirstUse(load, 'extend'));
+export const find = masked(onFirstUse(load, 'find'));
+export const forward = masked(onFirstUse(load, 'forward'));
+export const forwardToRouter = masked(onFirstUse(load, 'forwardToRouter'));
+export const gc = masked(onFirstUse(load, 'gc'));
+export const list = masked(onFirstUse(load, 'list'));
+export const pin = masked(onFirstUse(load, 'pin'));
+export const plan = masked(onFirstUse(load, 'plan'));
+export const platforms = masked(onFirstUse(load, 'platforms'));
+export const reset = masked(onFirstUse(load, 'reset'));
+export const restart = masked(onFirstUse(load, 'restart'));
+export const run = masked(onFirstUse(load, 'run'));
+export const sleep = masked(onFirstUse(load, 'sleep'));
+export const status = masked(onFirstUse(load, 'status'));
+export const up = masked(onFirstUse(load, 'up'));
+export const wake = masked(onFirstUse(load, 'wake'));
+export const watchEnvironments = masked(onFirstUse(load, 'watchEnvironments'));
+export const logs: typeof Commands.logs = masked(async function* (...args) {
+  yield* await onFirstUse(load, 'logs')(...args);
 });
+
+// These read no environment's secrets, or their result is one.
+export const accessToken = onFirstUse(load, 'accessToken');
+export const install = onFirstUse(load, 'install');
+export const issueCredential = onFirstUse(load, 'issueCredential');
+export const planInstallation = onFirstUse(load, 'planInstallation');
+export const uninstall = onFirstUse(load, 'uninstall');
+
+// These need no cluster.
+export const checkElement: typeof Commands.checkElement = async (file) => (await load()).checkElement(file);
+export const init: typeof Commands.writeStarterFiles = async (request) => (await load()).writeStarterFiles(request);

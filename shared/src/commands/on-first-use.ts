@@ -1,18 +1,20 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Cluster } from '../kube/cluster.ts';
 
+type Command = (cluster: Cluster, ...args: never[]) => unknown;
+
 /**
- * A command whose code loads when it is first called, while the handshakes with the cluster are under way. Loading
- * takes about as long as they do, and a run loads no other command's code.
+ * A module's command, which loads when it is first called. That is while the handshakes with the cluster are under
+ * way, which take about as long.
  */
-export function onFirstUse<Args extends [Cluster, ...unknown[]], Result>(
-  load: () => Promise<(...args: Args) => Result>,
-): (...args: Args) => Promise<Awaited<Result>> {
-  return async (...args): Promise<Awaited<Result>> => {
-    args[0].client.open();
+export function onFirstUse<Name extends string, Module extends Record<Name, Command>>(
+  load: () => Promise<Module>,
+  name: Name,
+): (...args: Parameters<Module[Name]>) => Promise<Awaited<ReturnType<Module[Name]>>> {
+  return async (...[cluster, ...args]) => {
+    cluster.client.open();
     // Loading blocks the event loop, so the first packet has to leave before it.
     await nextTurn();
-    const command = await load();
-    return await command(...args);
+    return (await load())[name](cluster, ...args) as never;
   };
 }

@@ -1,0 +1,25 @@
+// The code of the commands that index.ts offers. It loads in one piece, which is quicker than in many.
+export { checkElement } from '../chains/check.ts';
+export { issueCredential } from '../install/credential.ts';
+export { install, planInstallation } from '../install/install.ts';
+export { uninstall } from '../install/uninstall.ts';
+export { abandon } from './abandon.ts';
+export { build } from './build.ts';
+export { platforms } from './cluster-facts.ts';
+export { doctor } from './doctor/doctor.ts';
+export { down } from './down.ts';
+export { dump } from './dump.ts';
+export { exec, run } from './exec.ts';
+export { forward, forwardToRouter } from './forward.ts';
+export { gc } from './gc.ts';
+export { writeStarterFiles } from './init/init.ts';
+export { extend, pin } from './lifetime.ts';
+export { find, list } from './list.ts';
+export { logs } from './logs.ts';
+export { plan } from './plan.ts';
+export { reset } from './reset.ts';
+export { restart, sleep, wake } from './sleep.ts';
+export { events, status } from './status.ts';
+export { accessToken } from './token.ts';
+export { up } from './up.ts';
+export { watchEnvironments } from './watch-environments.ts';
