@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer as createHttpServer } from 'node:http';
 import { connect, createServer, type Server, type Socket } from 'node:net';
 import { type Address, HEALTH_PATH, type ListenerConfig, type ProxyConfig } from '../../shared/src/model/proxy.ts';
+import { Guard } from './access/guard.ts';
 import { RunningElement } from './element.ts';
-import { requireToken } from './gate.ts';
 import type { Runtime } from './library.ts';
 import { Message } from './message.ts';
 import { pipeBothWays } from './pipe.ts';
@@ -37,7 +37,7 @@ export async function startProxy(
       const { upstream } = listener;
       const chain = listener.elements?.map((key) => elements.get(key)!);
       const accept = chain
-        ? acceptHttp(handlerOf(listener, chain), new Upstream(upstream, ownHost), stopping)
+        ? acceptHttp(handlerOf(listener, chain, config), new Upstream(upstream, ownHost), stopping)
         : acceptBytes({ host: ownHost, ...upstream });
       return listen(createServer({ noDelay: true, allowHalfOpen: true }, accept), listener);
     }),
@@ -49,11 +49,18 @@ export async function startProxy(
   return [...listeners, await listen(admin, config.admin)];
 }
 
-function handlerOf({ gate }: ListenerConfig, chain: RunningElement[]): Handler {
+function handlerOf({ gate }: ListenerConfig, chain: RunningElement[], { access }: ProxyConfig): Handler {
   const throughChain: Handler = (call, send) => relay(chain, call, send);
-  const handle = gate ? requireToken(gate, throughChain) : throughChain;
+  const handle = gate ? guarded(new Guard(access!, gate), throughChain) : throughChain;
   return (call, send) =>
     call.target === HEALTH_PATH ? Promise.resolve(new Message(200, { 'content-length': '0' })) : handle(call, send);
+}
+
+function guarded(guard: Guard, next: Handler): Handler {
+  return (call, send) => {
+    const forward = (): Promise<Message> => next(call, send);
+    return guard.handle(call, { forward, preflight: forward });
+  };
 }
 
 async function listen(server: Server, { host, port }: Address): Promise<Server> {

@@ -20,6 +20,6 @@ export { plan } from './plan.ts';
 export { reset } from './reset.ts';
 export { restart, sleep, wake } from './sleep.ts';
 export { events, status } from './status.ts';
-export { accessToken } from './token.ts';
+export { accessToken, guestLink } from './token.ts';
 export { up } from './up.ts';
 export { watchEnvironments } from './watch-environments.ts';

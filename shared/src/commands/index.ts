@@ -36,6 +36,7 @@ export const logs: typeof Commands.logs = masked(async function* (...args) {
 
 // These read no environment's secrets, or their result is one.
 export const accessToken = onFirstUse(load, 'accessToken');
+export const guestLink = onFirstUse(load, 'guestLink');
 export const install = onFirstUse(load, 'install');
 export const issueCredential = onFirstUse(load, 'issueCredential');
 export const planInstallation = onFirstUse(load, 'planInstallation');

@@ -57,6 +57,12 @@ const endpoint = z.strictObject({
     .optional()
     .describe('For `grpc`: only these, as `package.Service` or `package.Service/Method`.'),
   cors: cors.optional().describe('For `http`: lets pages of other origins call it.'),
+  webhooks: oneOrMany(path)
+    .optional()
+    .describe('For `http`: these paths, and what is below them, pass the gate with no token or sign-in.'),
+  callback: path
+    .optional()
+    .describe('For `http`: the path that gets the logins which return to `callback.url`. Default: `/callback`.'),
   certificate: z
     .strictObject({
       cert: text.describe('The chain in PEM, leaf first.'),
@@ -81,6 +87,8 @@ const ONLY_FOR: Partial<Record<keyof EndpointConfig, EndpointConfig['protocol'][
   certificate: ['http', 'grpc'],
   path: ['http'],
   cors: ['http'],
+  webhooks: ['http'],
+  callback: ['http'],
   methods: ['grpc'],
   externalPort: ['tcp', 'udp'],
   client: ['tcp', 'udp'],
@@ -101,6 +109,12 @@ export const exposeSchema = z.record(
     if (config.token !== undefined && config.access && config.access !== 'token') {
       refuse('token', `has no effect with "access: ${config.access}"`);
     }
+    const isRouted = (other: string): boolean => `${other}/`.startsWith(`${config.path ?? ''}/`.replace('//', '/'));
+    for (const key of ['webhooks', 'callback'] as const) {
+      const stray = [config[key] ?? []].flat().find((other) => !isRouted(other));
+      if (stray) refuse(key, `has the path ${stray}, which is not below the endpoint's own, ${config.path}`);
+    }
+    if (config.webhooks?.includes('/')) refuse('webhooks', 'would open every path. For that, write "access: unlisted"');
     if (config.methods?.length === 0) refuse('methods', 'is empty. Leave it out to expose every method');
     if (config.cors?.origins.length === 0) refuse('cors', 'needs at least one origin');
   }),

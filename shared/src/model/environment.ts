@@ -41,11 +41,16 @@ export interface Endpoint {
   servicePort?: number | string;
   /** For gRPC: the only services and methods that are routed. */
   methods?: string[];
-  access?: 'unlisted' | 'public' | 'token';
+  access?: 'unlisted' | 'public' | 'token' | 'team';
   /** A line to copy, such as `psql …`. */
   command?: string;
   /** Why the endpoint could not be tried from where Slipway ran. */
   unchecked?: string;
+}
+
+/** Whether a gate asks its visitors for a token, a link or a sign-in. */
+export function isGated({ access }: Pick<Endpoint, 'access'>): boolean {
+  return access === 'token' || access === 'team';
 }
 
 export type EngineKind = 'service' | 'stateful' | 'job' | 'pod';

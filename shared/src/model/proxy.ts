@@ -1,4 +1,5 @@
 // What the planner and the in-cluster proxy (proxy/ in the repository) agree on.
+import type { PreviewAccess } from './access.ts';
 
 /** Answers the kubelet's probes, and gives the counters as JSON. */
 export const ADMIN_PORT = 15900;
@@ -79,16 +80,12 @@ export interface Address {
   port: number;
 }
 
-export interface GateConfig {
-  token: string;
-  secure: boolean;
-}
-
 export interface ListenerConfig extends Address {
   upstream: Address;
   /** Keys of `ProxyConfig.elements`, in order. Without them, bytes pass unread. */
   elements?: string[];
-  gate?: GateConfig;
+  /** The host of `ProxyConfig.access` that it guards. */
+  gate?: string;
 }
 
 export interface ProxyConfig {
@@ -96,4 +93,5 @@ export interface ProxyConfig {
   /** Listeners that name the same element share its state. */
   elements: Record<string, ElementConfig>;
   listeners: ListenerConfig[];
+  access?: PreviewAccess;
 }

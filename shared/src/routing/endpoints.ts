@@ -1,12 +1,20 @@
 import { TOKEN_HEADER } from '../model/proxy.ts';
-import type { Endpoint } from '../model/environment.ts';
+import { type Endpoint, isGated } from '../model/environment.ts';
 import type { Target } from '../kube/names.ts';
 import type { Settings } from '../config/settings.ts';
 import { clientLine } from '../config/clients.ts';
 import type { Claims } from './ports.ts';
 import { isRaw } from '../config/expose.ts';
 import type { ExposureSettings } from '../config/exposure-settings.ts';
-import { authority, type ExposeSpec, type HostEndpoint, refusal, type VirtualHost, hostsOf } from './hosts.ts';
+import {
+  authority,
+  type ExposeSpec,
+  type HostEndpoint,
+  originOf,
+  refusal,
+  type VirtualHost,
+  hostsOf,
+} from './hosts.ts';
 
 /** Where each endpoint will be, in the config's order. */
 export function planEndpoints(
@@ -48,7 +56,7 @@ function routedEndpoint(
   const { protocol, service = name, path = '/', methods } = config;
   const isSecure = exposure.tls.mode !== 'none';
   const port = isSecure ? exposure.httpsPort : exposure.httpPort;
-  const url = new URL(`${isSecure ? 'https' : 'http'}://${host}:${port}`).origin + (path === '/' ? '' : path);
+  const url = originOf(host, exposure) + (path === '/' ? '' : path);
   const endpoint = {
     protocol,
     url,
@@ -59,7 +67,7 @@ function routedEndpoint(
     access,
     ...(methods && { methods }),
   };
-  const header = access === 'token' ? [`-H "${TOKEN_HEADER}: $SLIPWAY_TOKEN"`] : [];
+  const header = isGated({ access }) ? [`-H "${TOKEN_HEADER}: $SLIPWAY_TOKEN"`] : [];
   if (protocol === 'http') return header.length ? { ...endpoint, command: `curl ${header[0]} ${url}` } : endpoint;
   // Reflection is a service like any other, so `list` works only where every method is routed.
   const [first] = methods ?? [];

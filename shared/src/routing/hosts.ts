@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { type EndpointConfig, isRaw } from '../config/expose.ts';
 import { type ExposureSettings, hasHostCertificates } from '../config/exposure-settings.ts';
+import { GATE_HOST } from '../config/reserved-hosts.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Spec } from '../config/spec.ts';
 import { digest, type Target } from '../kube/names.ts';
@@ -128,6 +129,16 @@ export function hostnameOf(start: string, access: Access, target: Target, { salt
   const fitted =
     readable.length <= room ? readable : `${readable.slice(0, room - 7).replace(/-+$/, '')}-${digest(start, 6)}`;
   return `${fitted}-${end}.${exposure.domain}`;
+}
+
+/** The scheme, name and port by which a browser knows a host. */
+export function originOf(hostname: string, { tls, httpPort, httpsPort }: ExposureSettings): string {
+  return new URL(tls.mode === 'none' ? `http://${hostname}:${httpPort}` : `https://${hostname}:${httpsPort}`).origin;
+}
+
+/** The origin of the shared gate's own host. */
+export function gateUrlOf(exposure: ExposureSettings): string {
+  return originOf(`${GATE_HOST}.${exposure.domain}`, exposure);
 }
 
 export function isLocalName(host: string): boolean {

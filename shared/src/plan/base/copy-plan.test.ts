@@ -47,7 +47,7 @@ test("a preview takes the secrets that the data may hold, and none that would op
     },
     { identity: MAIN },
   );
-  expect(Object.keys(kept)).toHaveLength(6);
+  expect(Object.keys(kept)).toHaveLength(7);
   expect(Object.keys(secretsInData({ kept }, revision.objects).kept).sort()).toEqual([
     'generated.key',
     'generated.mysql',
