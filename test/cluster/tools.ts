@@ -149,6 +149,13 @@ export function toolEnvironment(cache: string): Record<string, string> {
   };
 }
 
+/** Returns the folder in which musl and a small C compiler are unpacked. */
+export async function ensureMusl(): Promise<string> {
+  const [folder, packages] = [join(paths.cache, 'musl'), ['musl', 'musl-dev', 'tcc']];
+  await cached(folder, packages, () => unpackDebianPackages(folder, packages));
+  return folder;
+}
+
 /** Returns the browser's path. Chromium is the one package that gets installed, and only if there is none. */
 export async function ensureChromium(): Promise<string> {
   return exclusively('chromium', async () => {

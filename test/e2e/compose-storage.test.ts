@@ -1,11 +1,13 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { rmSync } from 'node:fs';
+import { chmodSync, cpSync, globSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { importImage } from '../cluster/images.ts';
+import { paths } from '../cluster/layout.ts';
+import { buildLayer, pushImage } from '../cluster/registry.ts';
 import { images, kubectl } from '../harness/cluster.ts';
 import { objectsIn, pageOf, preview } from '../harness/preview.ts';
-import { writeFiles } from '../harness/slipway.ts';
+import { get, writeFiles } from '../harness/slipway.ts';
 
 const idle = {
   image: images.busybox,
@@ -107,6 +109,22 @@ test.concurrent(
     expect(await shell(environment, 'web', 'cat /www/*')).toBe('two\nkept');
   },
 );
+
+test.concurrent('an image with no shell, no C library and no root user gives its files too', async () => {
+  const site = `local.test/bare-${randomBytes(4).toString('hex')}:1`;
+  const layer = await buildLayer(async (root) => {
+    writeFiles(root, { 'www/fonts/serif.txt': 'serif' });
+    chmodSync(join(root, 'www/fonts'), 0o555);
+    cpSync(globSync(join(paths.debian, '{,usr/}bin/busybox'))[0], join(root, 'httpd'));
+  });
+  const Env = ['NODE_OPTIONS=--require=/agent.js', 'LD_PRELOAD=/jemalloc.so', 'LD_LIBRARY_PATH=/www'];
+  const Cmd = ['/httpd', '-f', '-p', '8080', '-h', '/www'];
+  await pushImage(site, { layers: [layer], config: { Env, Cmd, User: '65532' } });
+  const web = { image: site, ports: ['8080:8080'], volumes: ['assets:/www'] };
+  await using shop = preview({ 'compose.yaml': { services: { web }, volumes: { assets: null } } });
+  const { endpoints } = await shop.up();
+  expect((await get(`${endpoints.web.url}/fonts/serif.txt`)).body).toBe('serif');
+});
 
 test.concurrent('a database keeps its table when its service gains shm_size', async () => {
   const db = {

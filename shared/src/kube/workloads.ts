@@ -65,3 +65,8 @@ export function isScalable(object: ObjectType): boolean {
 export function replicasOf(object: KubeObject): number {
   return (object.spec as WorkloadSpec | undefined)?.replicas ?? 1;
 }
+
+/** Escapes the $(NAME) and $$ that the kubelet would expand in a command, an argument or a variable. */
+export function literal(text: string): string {
+  return text.replace(/\$(?=[$(])/g, '$$$$');
+}

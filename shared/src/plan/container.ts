@@ -1,6 +1,7 @@
 import type { V1Container, V1EnvVar, V1Probe } from '@kubernetes/client-node';
 import { parseDuration } from '../model/duration.ts';
 import { digest } from '../kube/names.ts';
+import { literal } from '../kube/workloads.ts';
 import type { Container, Engine } from '../config/engine.ts';
 import { holdsSecret, isSecretReference, replaceReferences } from '../config/references.ts';
 import type { PlanContext } from '../config/context.ts';
@@ -57,8 +58,7 @@ export function planProbe({ kind, ready, ports }: Engine, refuse: (message: stri
   if (ready === false || kind === 'job') return undefined;
   const timeoutSeconds = Math.ceil(parseDuration(ready?.timeout ?? '3s', 'ready.timeout') / 1000);
   const timing = { periodSeconds: 1, timeoutSeconds, failureThreshold: 5 };
-  // The kubelet expands $(NAME) and $$ here too.
-  const command = ready?.command?.map((word) => word.replace(/\$(?=[$(])/g, '$$$$'));
+  const command = ready?.command?.map(literal);
   if (command) return { exec: { command }, ...timing };
   const port =
     typeof ready?.port === 'string'

@@ -10,7 +10,7 @@ import type { Engine, FileContent, Mount } from '../config/engine.ts';
 import { contains, filesOf } from '../config/mounts.ts';
 import { holdsSecret, replaceReferences } from '../config/references.ts';
 import type { PlanContext } from '../config/context.ts';
-import { PART_SUFFIX } from './volume-seed-program.ts';
+import { PART_SUFFIX } from '../model/seed.ts';
 
 /** A ConfigMap or Secret holds 1 MiB. */
 const MAX_OBJECT_BYTES = 1_000_000;

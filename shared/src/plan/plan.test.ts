@@ -1,7 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import { planInputOf } from '../../../test/harness/plan.ts';
+import { literal } from '../kube/workloads.ts';
 import { toYaml } from '../kube/yaml.ts';
 import { planRevision } from './plan.ts';
+import { SEED_PROGRAM } from './seed-program.generated.ts';
 
 const REPOSITORIES = {
   'engines with a database, a job, secrets and a URL': {
@@ -68,7 +70,7 @@ chains:
 };
 const request = { secrets: { KEY: 'supplied-key', UNUSED: 'never-stored' } };
 
-/** The plan as text, without the proxy's code, the hashes that follow from it, and the long list of address ranges. */
+/** The plan as text, without the programs' code, the hashes that follow from it, and the long list of address ranges. */
 function describePlan({ revision, notes }) {
   const objects = revision.objects.map(({ object, after }) => ({
     ...object,
@@ -76,7 +78,10 @@ function describePlan({ revision, notes }) {
     ...(object.spec?.egress && { spec: { ...object.spec, egress: '(all but the metadata service)' } }),
     ...(after?.length && { after }),
   }));
-  return toYaml([{ notes, summary: revision.summary }, ...objects]).replace(
+  const withoutPrograms = JSON.parse(JSON.stringify(objects), (key, value) =>
+    value === literal(SEED_PROGRAM) ? '(the seed program)' : value,
+  );
+  return toYaml([{ notes, summary: revision.summary }, ...withoutPrograms]).replace(
     /(slipway-proxy[-a-z]*-|slipway\.dev\/template: )["']?[0-9a-f]{8,}["']?/g,
     '$1HASH',
   );

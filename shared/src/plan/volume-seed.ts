@@ -1,10 +1,12 @@
 import type { V1Container, V1VolumeMount } from '@kubernetes/client-node';
+import { lentNodeCommand, type SeedStep } from '../model/seed.ts';
 import { digest } from '../kube/names.ts';
+import { literal } from '../kube/workloads.ts';
 import type { CheckoutSeed, Engine, ImageSeed } from '../config/engine.ts';
 import { filesOf } from '../config/mounts.ts';
 import type { PlanContext } from '../config/context.ts';
 import { FILES_FOLDER, hasSplitFile, type Mounting, planFileVolume, withMountPoints } from './files.ts';
-import { SEED_PROGRAM, type SeedStep } from './volume-seed-program.ts';
+import { SEED_PROGRAM } from './seed-program.generated.ts';
 
 /** Runs the engine's own image, whatever override or build gives that. */
 export const IMAGE_SEED_CONTAINER = 'slipway-image-files';
@@ -137,11 +139,10 @@ function imageSeedTask({ volume, imagePath, imageName }: ImageSeed): Task {
 
 /** A container whose image need hold no program at all. */
 function withLentNode({ name, image, tasks }: { name: string; image: string; tasks: Task[] }): V1Container {
-  const node = NODE_MOUNT.mountPath;
   return {
     name,
     image,
-    command: [`${node}/loader`, '--library-path', node, `${node}/node`, ...argumentsFor(tasks)],
+    command: [...lentNodeCommand(NODE_MOUNT.mountPath), ...argumentsFor(tasks)],
     // The image's own values of these are meant for its own programs.
     env: ['NODE_OPTIONS', 'LD_PRELOAD', 'OPENSSL_CONF'].map((variable) => ({ name: variable, value: '' })),
     volumeMounts: [NODE_MOUNT, ...tasks.flatMap(({ mounts }) => mounts)],
@@ -159,6 +160,5 @@ function destinationOf(volume: string): { to: string; record: string; mounts: V1
 
 function argumentsFor(tasks: Task[]): string[] {
   const steps = tasks.map(({ step }) => step);
-  // The kubelet expands $(NAME) and $$ in a command.
-  return ['-e', SEED_PROGRAM, JSON.stringify(steps).replace(/\$(?=[$(])/g, '$$$$')];
+  return ['-e', SEED_PROGRAM, JSON.stringify(steps)].map(literal);
 }

@@ -5,7 +5,7 @@ import { digest, repoLabel, type Target } from '../../kube/names.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { rule } from '../../kube/rbac.ts';
 import { TYPES } from '../../kube/resources.ts';
-import { podSpecOf, templateOf } from '../../kube/workloads.ts';
+import { literal, podSpecOf, templateOf } from '../../kube/workloads.ts';
 import {
   type PostgresOwners,
   SNAPSHOT_PORT,
@@ -122,11 +122,6 @@ function programContainer(task: SnapshotTask, { images }: Settings): V1Container
     env: [{ name: SNAPSHOT_TASK, value: literal(JSON.stringify(task)) }],
     terminationMessagePolicy: 'FallbackToLogsOnError',
   };
-}
-
-/** The kubelet expands $(NAME) and $$. */
-function literal(text: string): string {
-  return text.replace(/\$(?=[$(])/g, '$$$$');
 }
 
 function podOf(

@@ -4,7 +4,8 @@ import { join, relative } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { writeFiles } from '../../../test/harness/slipway.ts';
 import { folderWith } from '../../../test/sources/folder.ts';
-import { PART_SUFFIX, SEED_PROGRAM } from './volume-seed-program.ts';
+import { PART_SUFFIX } from '../../../shared/src/model/seed.ts';
+import { SEED_PROGRAM } from '../../../shared/src/plan/seed-program.generated.ts';
 
 function contentOf(folder: string) {
   const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
