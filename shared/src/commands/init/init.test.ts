@@ -123,6 +123,16 @@ test('a Compose file that builds gets the one step, and no value of an ignored f
   expect(result.notes.join()).toContain('NPM_TOKEN');
 });
 
+test('a build argument from an ignored .env is in nothing that is written', async () => {
+  const { all } = await initIn({
+    'compose.yaml': { services: { web: { build: { args: { NPM_TOKEN: '${NPM_TOKEN}' } }, ports: ['3000:3000'] } } },
+    Dockerfile: 'FROM node',
+    '.env': 'NPM_TOKEN=made-up-value',
+    '.gitignore': '.env',
+  });
+  expect(all).not.toContain('made-up');
+});
+
 const hotReload = { build: { target: 'dev' }, volumes: ['./src:/app/src'] };
 test.each([
   ['is left out', { ports: ['3000:3000'] }, hotReload, 'compose.yaml'],
