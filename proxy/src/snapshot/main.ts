@@ -9,8 +9,11 @@ async function run(task: SnapshotTask): Promise<void> {
   if (task.action === 'serve') {
     serve(task).on('close', () => process.exit());
     if (task.restart) await restartWhenAbandoned(task.restart);
-  } else if (task.action === 'download') await download(task);
-  else writeFileSync('/dev/termination-log', JSON.stringify(await upload(task)));
+    return;
+  }
+  const { exitFile } = task;
+  if (exitFile) process.on('exit', (code) => writeFileSync(exitFile, String(code)));
+  await (task.action === 'download' ? download(task) : upload(task));
 }
 
 // A container's first process ignores the signals that it has no handler for.

@@ -1,38 +1,35 @@
 // A call is one TCP connection. The caller sends a line, `ACTION ARCHIVE TOKEN`, and the server answers with one byte.
 // After ACCEPTED the archive follows, from whichever side has it. HTTP would double the processor time of a copy.
 import { createHash } from 'node:crypto';
-import { closeSync, createWriteStream, openSync, readSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import type { ServeTask } from '../../../shared/src/model/snapshot.ts';
+import { Archive } from './archive.ts';
 import { CHUNK } from './pack.ts';
 
 export const ACCEPTED = '+';
+/** The upload of the archive has not begun. */
+export const NOT_YET = '?';
 const REFUSED = '-';
 const MAX_LINE = 1_000;
 export const SILENCE = 60_000;
 
-/** Each archive is written once, and can be read when its upload has ended. The server closes when it has been idle. */
+/** Takes each archive once, and hands it to any number of callers. The server closes when it has been idle. */
 export function serve({ port, folder, tokens, linger }: ServeTask, host?: string): Server {
-  const archives = new Map<string, { file: string; isUploaded: boolean }>();
+  const archives = new Map<string, Archive>();
   let transfers = 0;
   const idle = setTimeout(() => (transfers ? idle.refresh() : server.close()), linger).unref();
 
   async function transfer(socket: Socket, action: string, name: string): Promise<void> {
     const archive = archives.get(name);
-    if (action === 'download' && archive?.isUploaded) {
+    if (action === 'download' && archive) {
       socket.write(ACCEPTED);
-      await send(chunksOf(archive.file), socket);
+      await send(archive.read(), socket);
     } else if (action === 'upload' && !archive) {
-      const created = { file: join(folder, String(archives.size)), isUploaded: false };
+      const created = new Archive(join(folder, String(archives.size)));
       archives.set(name, created);
       socket.write(ACCEPTED);
-      await pipeline(
-        socket.iterator({ destroyOnReturn: false }),
-        createWriteStream(created.file, { highWaterMark: CHUNK }),
-      );
-      created.isUploaded = true;
+      await created.write(socket.iterator({ destroyOnReturn: false }));
       socket.end(ACCEPTED);
     } else socket.end(REFUSED);
   }
@@ -41,6 +38,8 @@ export function serve({ port, folder, tokens, linger }: ServeTask, host?: string
     const [action = '', name = '', token = ''] = (await readLine(socket)).split(' ');
     const expected = action === 'upload' ? tokens.upload : tokens.download;
     if (createHash('sha256').update(token).digest('hex') !== expected) return void socket.end(REFUSED).destroySoon();
+    // Waiting is no transfer, or a preview whose run was killed would keep the server up for ever.
+    if (action === 'download' && !archives.has(name)) return void socket.end(NOT_YET).destroySoon();
     transfers++;
     await transfer(socket, action, name).finally(() => {
       transfers--;
@@ -48,7 +47,7 @@ export function serve({ port, folder, tokens, linger }: ServeTask, host?: string
     });
   }
 
-  const server = createServer({ allowHalfOpen: true }, (socket) => {
+  const server = createServer({ allowHalfOpen: true, highWaterMark: CHUNK }, (socket) => {
     socket.on('error', () => {}).setTimeout(SILENCE, () => socket.destroy());
     answer(socket).catch((error: NodeJS.ErrnoException) => {
       // A caller that has left reports that itself.
@@ -60,19 +59,10 @@ export function serve({ port, folder, tokens, linger }: ServeTask, host?: string
 }
 
 /** Each chunk has left before the next is asked for, so that they can all use one buffer. */
-export async function send(chunks: Iterable<Buffer>, socket: Socket): Promise<void> {
-  for (const chunk of chunks)
+export async function send(chunks: Iterable<Buffer> | AsyncIterable<Buffer>, socket: Socket): Promise<void> {
+  for await (const chunk of chunks)
     await new Promise<void>((resolve, reject) => socket.write(chunk, (error) => (error ? reject(error) : resolve())));
   socket.end();
-}
-
-function* chunksOf(path: string): Generator<Buffer> {
-  const [file, buffer] = [openSync(path, 'r'), Buffer.allocUnsafe(CHUNK)];
-  try {
-    for (let size; (size = readSync(file, buffer));) yield buffer.subarray(0, size);
-  } finally {
-    closeSync(file);
-  }
 }
 
 /** A caller sends nothing more until it has the answer. */

@@ -5,7 +5,7 @@ import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { onTestFinished } from '../../../test/jest/extensions.ts';
+import { eventually, onTestFinished } from '../../../test/jest/extensions.ts';
 import { pack } from './pack.ts';
 import { spareLogFiles } from './postgres.ts';
 import { serve } from './serve.ts';
@@ -67,7 +67,7 @@ test('a volume arrives with its contents, modes, times and links, and only its o
   expect(listing(copy)).toEqual(listing(source).filter(([name]) => !name.startsWith('lost+found')));
 });
 
-test('an archive that is cut short anywhere is refused, and so is one whose upload has not ended', async () => {
+test('an archive that is cut short anywhere is refused, and so is one whose upload breaks off', async () => {
   const archive = Buffer.concat([...pack(folder({ a: 'one', b: 'two' }))]);
   for (let length = 0; length < archive.length; length += 4) {
     const writer = unpack(folder());
@@ -81,9 +81,24 @@ test('an archive that is cut short anywhere is refused, and so is one whose uplo
   await once(unfinished, 'data');
   unfinished.write(archive.subarray(0, 100));
   const task = { server, token: 'read', volumes: { [folder()]: 'data' } };
-  await expect(download(task)).rejects.toThrow('refused');
+  const following = expect(download(task)).rejects.toThrow('ended early');
   await once(unfinished.end().resume(), 'close');
-  await expect(download(task)).rejects.toThrow('ended early');
+  await following;
+  await expect(download({ ...task, volumes: { [folder()]: 'data' } })).rejects.toThrow('ended early');
+});
+
+test('a download that comes first waits for the upload, and follows it', async () => {
+  const [server, source, copy] = [await startServer(), folder({ a: 'one', b: randomBytes(100_000) }), folder()];
+  const archive = Buffer.concat([...pack(source)]);
+  const downloading = download({ server, token: 'read', volumes: { [copy]: 'data' } });
+  const uploading = connect(server);
+  uploading.write('upload data write\n');
+  await once(uploading, 'data');
+  uploading.write(archive.subarray(0, 50_000));
+  await eventually(() => fs.readdirSync(copy)).toContain('b');
+  uploading.end(archive.subarray(50_000)).resume();
+  await downloading;
+  expect(listing(copy)).toEqual(listing(source));
 });
 
 test.each([

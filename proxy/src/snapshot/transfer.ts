@@ -1,31 +1,25 @@
 import { once } from 'node:events';
-import { statSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pRetry from 'p-retry';
-import type { PostgresOwners, TransferTask } from '../../../shared/src/model/snapshot.ts';
+import type { TransferTask } from '../../../shared/src/model/snapshot.ts';
 import { CHUNK, pack } from './pack.ts';
 import { isPostgresFolder, spareLogFiles } from './postgres.ts';
-import { ACCEPTED, send, SILENCE } from './serve.ts';
+import { ACCEPTED, NOT_YET, send, SILENCE } from './serve.ts';
 import { unpack } from './unpack.ts';
 
 const CONNECT_WITHIN = 1_000;
+const ASK_AGAIN_AFTER = 50;
 
-export async function upload(task: TransferTask): Promise<PostgresOwners> {
-  const owners: PostgresOwners = {};
+export async function upload(task: TransferTask): Promise<void> {
   for (const [root, name] of Object.entries(task.volumes)) {
-    const archive = pack(root, (folder) => {
-      if (!isPostgresFolder(folder)) return [];
-      const { uid, gid } = statSync(folder);
-      owners[name] = { uid, gid };
-      return spareLogFiles(folder);
-    });
+    const archive = pack(root, (folder) => (isPostgresFolder(folder) ? spareLogFiles(folder) : []));
     let receipt = '';
     const { socket, closed } = await call(task, 'upload', name, (chunk) => (receipt += chunk.toString()));
     await Promise.all([send(archive, socket), closed]);
     if (receipt !== ACCEPTED)
       throw new Error(`The snapshot's server did not store ${name}. Its node's disk may be full.`);
   }
-  return owners;
 }
 
 export async function download(task: TransferTask): Promise<void> {
@@ -37,13 +31,31 @@ export async function download(task: TransferTask): Promise<void> {
   }
 }
 
+interface Call {
+  socket: Socket;
+  closed: Promise<unknown>;
+}
+
 /** Resolves once the server has accepted the call. `onData` gets what follows, in a buffer that is used again. */
 async function call(
-  { server, token }: TransferTask,
+  task: TransferTask,
   action: TransferTask['action'],
   name: string,
   onData: (chunk: Buffer) => unknown,
-): Promise<{ socket: Socket; closed: Promise<unknown> }> {
+): Promise<Call> {
+  for (;;) {
+    const { answer, ...opened } = await ask(task.server, `${action} ${name} ${task.token}`, onData);
+    if (answer === ACCEPTED) return opened;
+    if (answer !== NOT_YET) throw new Error(`The snapshot's server refused the ${action} of ${name}.`);
+    await Promise.all([opened.closed, sleep(ASK_AGAIN_AFTER)]);
+  }
+}
+
+async function ask(
+  server: TransferTask['server'],
+  line: string,
+  onData: (chunk: Buffer) => unknown,
+): Promise<Call & { answer: unknown }> {
   const buffer = Buffer.allocUnsafe(CHUNK);
   let isAnswered = false;
   const onRead = (size: number): boolean => {
@@ -69,8 +81,7 @@ async function call(
   const socket: Socket = await pRetry(open, { retries: Infinity, maxRetryTime: 30_000, minTimeout: 200, factor: 1 });
   socket.setTimeout(SILENCE, () => socket.destroy(new Error('The snapshot stopped answering.')));
   const closed = once(socket, 'close');
-  socket.write(`${action} ${name} ${token}\n`);
+  socket.write(`${line}\n`);
   const [answer] = await Promise.race([once(socket, 'answer'), closed]);
-  if (answer !== ACCEPTED) throw new Error(`The snapshot's server refused the ${action} of ${name}.`);
-  return { socket, closed };
+  return { socket, closed, answer };
 }

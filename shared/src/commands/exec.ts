@@ -60,7 +60,7 @@ export async function run(outer: Cluster, ref: EnvironmentRef, request: ExecRequ
   let release: (() => void) | undefined;
   try {
     const pod = await withDeadline(cluster, request, ({ client }) =>
-      startPod(client, planned, 'Running', `Starting a pod like ${engine}, with its image's sh,`),
+      startPod(client, planned, `Starting a pod like ${engine}, with its image's sh,`),
     );
     release = await holdStdin(cluster.client, pod, container);
     return await execWithStdio(cluster.client, pod, container, command, request);

@@ -21,13 +21,15 @@ export interface ServeTask {
   restart?: { lease: string; holder: string; patches: { path: string; body: object[] }[] };
 }
 
-export interface TransferTask {
-  action: 'upload' | 'download';
+export interface SnapshotAccess {
   server: { host: string; port: number };
   token: string;
-  /** By the folder where a volume is mounted, the name of its archive. */
-  volumes: Record<string, string>;
 }
 
-/** An upload's termination message: by archive, who owns the PostgreSQL files in it. */
-export type PostgresOwners = Record<string, { uid: number; gid: number }>;
+export interface TransferTask extends SnapshotAccess {
+  action: 'upload' | 'download';
+  /** By the folder where a volume is mounted, the name of its archive. */
+  volumes: Record<string, string>;
+  /** A file in which the task leaves its exit code, for containers that wait for it. */
+  exitFile?: string;
+}

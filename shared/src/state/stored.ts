@@ -1,7 +1,6 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { V1Secret } from '@kubernetes/client-node';
 import type { TimelineEntry } from '../model/environment.ts';
-import type { PostgresOwners } from '../model/snapshot.ts';
 import { ConflictError, LimitError } from '../model/errors.ts';
 import { ownerLabels, RESERVED, type Target } from '../kube/names.ts';
 import type { KubeClient } from '../kube/client.ts';
@@ -52,7 +51,6 @@ export interface Snapshot {
   server: { host: string; port: number };
   token: string;
   claims: string[];
-  postgresOwners: PostgresOwners;
 }
 
 export type StateSecret = Raw<V1Secret>;

@@ -1,4 +1,4 @@
-import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
+import type { V1Container, V1PodSpec, V1Volume, V1VolumeMount } from '@kubernetes/client-node';
 import type { Settings } from '../../config/settings.ts';
 import { LABEL, MANAGER } from '../../kube/labels.ts';
 import { digest, repoLabel, type Target } from '../../kube/names.ts';
@@ -7,17 +7,16 @@ import { rule } from '../../kube/rbac.ts';
 import { TYPES } from '../../kube/resources.ts';
 import { literal, podSpecOf, templateOf } from '../../kube/workloads.ts';
 import {
-  type PostgresOwners,
   SNAPSHOT_PORT,
   SNAPSHOT_TASK,
   type SnapshotTask,
-  type TransferTask,
+  type SnapshotAccess,
 } from '../../model/snapshot.ts';
 import { applyPodDefaults } from '../cluster-defaults.ts';
-import { claimMountsOf, claimsOf, runningContainersOf } from '../data/mounts.ts';
+import { claimMountsOf, claimsOf } from '../data/mounts.ts';
 import type { Revision } from '../draft.ts';
+import { DOWNLOAD_EXIT_FILE, DOWNLOAD_MOUNT, passwordChange } from './password.ts';
 import { SNAPSHOT_PROGRAM } from './program.generated.ts';
-import { hasChangeablePassword } from './secrets.ts';
 
 // The pods that move a snapshot. They are in no revision, so they lack the environment's label and are never pruned.
 
@@ -25,16 +24,6 @@ import { hasChangeablePassword } from './secrets.ts';
 export const SNAPSHOT_LABEL = 'slipway.dev/snapshot';
 export const SNAPSHOT_FOLDER = '/snapshot';
 const NAME = 'slipway-snapshot';
-
-/** Single-user mode needs no password and opens no port. A standby gets the change from its primary. */
-const CHANGE_PASSWORD = String.raw`
-[ -n "$POSTGRES_PASSWORD" ] && [ ! -e "$1/standby.signal" ] || exit 0
-[ -n "$POSTGRES_USER" ] || POSTGRES_USER=postgres
-user=$(printf %s "$POSTGRES_USER" | sed 's/"/""/g')
-password=$(printf %s "$POSTGRES_PASSWORD" | sed "s/'/''/g")
-printf "ALTER ROLE \"%s\" PASSWORD '%s';\n\n" "$user" "$password" |
-  postgres --single -j -D "$1" -c exit_on_error=on -c wal_level=logical -c log_min_error_statement=panic template1 >/dev/null
-`;
 
 /** Where a pod runs: in this environment, and on the nodes and with the pull secrets of this workload. */
 export interface PodPlace {
@@ -59,58 +48,59 @@ export function serverPod(name: string, task: SnapshotTask, place: PodPlace): Ku
   });
 }
 
-/** `archives` gives, for each claim that the pod mounts, the name of its archive in the snapshot. */
-export function transferPod(
-  name: string,
-  transfer: Omit<TransferTask, 'volumes'>,
-  archives: Map<string, string>,
-  place: PodPlace,
-  owners: PostgresOwners = {},
-): KubeObject {
-  const claims = [...archives.keys()];
-  const volumeOf = (claim: string): string => `claim-${digest(claim, 8)}`;
-  const task = {
-    ...transfer,
-    volumes: Object.fromEntries(claims.map((claim) => [`/${volumeOf(claim)}`, archives.get(claim)!])),
-  };
-  const readOnly = transfer.action === 'upload';
-  const program = {
-    ...programContainer(task, place.settings),
-    volumeMounts: claims.map((claim) => ({ name: volumeOf(claim), mountPath: `/${volumeOf(claim)}`, readOnly })),
-  };
-  const volumes = claims.map((claim) => ({ name: volumeOf(claim), persistentVolumeClaim: { claimName: claim } }));
-  const passwords = claims.flatMap((claim) => {
-    const owner = owners[archives.get(claim)!];
-    return (owner && passwordContainer(claim, volumeOf(claim), owner, place)) ?? [];
+/** Reads these claims of the base. Each becomes the archive of its name. */
+export function uploadPod(name: string, access: SnapshotAccess, claims: string[], place: PodPlace): KubeObject {
+  const volumes = Object.fromEntries(claims.map((claim) => [mountOf(claim).mountPath, claim]));
+  const task = { action: 'upload', ...access, volumes } as const;
+  const volumeMounts = claims.map((claim) => ({ ...mountOf(claim), readOnly: true }));
+  return podOf(name, task, place, {
+    containers: [{ ...programContainer(task, place.settings), volumeMounts }],
+    volumes: claims.map(volumeOf),
+    automountServiceAccountToken: false,
   });
-  const steps = passwords.length ? { initContainers: [program], containers: passwords } : { containers: [program] };
-  return podOf(name, task, place, { ...steps, volumes, automountServiceAccountToken: false });
 }
 
-/** Gives a copy of PostgreSQL's files the preview's own password, so that the preview never learns the base's. */
-function passwordContainer(
-  claim: string,
-  volume: string,
-  { uid, gid }: PostgresOwners[string],
-  { revision }: PodPlace,
-): V1Container | undefined {
-  const objects = revision.objects.map(({ object }) => object);
-  const mount = claimMountsOf(objects).find((each) => each.database && claimsOf(each).includes(claim));
-  const database =
-    mount && runningContainersOf(workloadOf(revision, mount.workload)).find(({ name }) => name === mount.container);
-  if (!database || !hasChangeablePassword(database)) return undefined;
-  const { image, imagePullPolicy, env, envFrom } = database;
-  const { folder, isFolderStated } = mount.database!;
-  // Where the pod doesn't state the folder, the image's own PGDATA does.
-  const script = `${isFolderStated ? '' : 'set -- "${PGDATA:-$1}"'}${CHANGE_PASSWORD}`;
-  return {
-    name: `password-${digest(claim, 4)}`,
-    ...{ image, imagePullPolicy, env, envFrom },
-    command: ['sh', '-c', literal(script), 'sh', folder],
-    volumeMounts: [{ name: volume, mountPath: mount.path, subPath: mount.subPath }],
-    securityContext: { runAsUser: uid, runAsGroup: gid },
-    terminationMessagePolicy: 'FallbackToLogsOnError',
+/** `archives` gives, for each claim that the pod fills, the name of its archive in the snapshot. */
+export function downloadPod(
+  name: string,
+  access: SnapshotAccess,
+  archives: Map<string, string>,
+  place: PodPlace,
+): KubeObject {
+  const claims = [...archives.keys()];
+  const volumes = Object.fromEntries(claims.map((claim) => [mountOf(claim).mountPath, archives.get(claim)!]));
+  const task = { action: 'download', ...access, volumes, exitFile: DOWNLOAD_EXIT_FILE } as const;
+  const program = { ...programContainer(task, place.settings), volumeMounts: [DOWNLOAD_MOUNT, ...claims.map(mountOf)] };
+
+  const mounts = claimMountsOf(place.revision.objects.map(({ object }) => object));
+  const changes = claims.flatMap((claim) => {
+    const mount = mounts.find((each) => each.database && claimsOf(each).includes(claim));
+    const change = mount && passwordChange(workloadOf(place.revision, mount.workload), mount, claim);
+    if (!change) return [];
+    const { container } = change;
+    const data = { name: mountOf(claim).name, mountPath: mount.path, subPath: mount.subPath };
+    const volumeMounts = [...container.volumeMounts!, data];
+    return { ...change, container: { ...container, command: container.command!.map(literal), volumeMounts } };
+  });
+  const spec = {
+    containers: [program, ...changes.map(({ container }) => container)],
+    volumes: [
+      { name: DOWNLOAD_MOUNT.name, emptyDir: {} },
+      ...claims.map(volumeOf),
+      ...changes.flatMap((change) => change.volumes),
+    ],
+    automountServiceAccountToken: false,
   };
+  return podOf(name, task, place, spec, Object.assign({}, ...changes.map(({ annotations }) => annotations)));
+}
+
+function volumeOf(claim: string): V1Volume {
+  return { name: mountOf(claim).name, persistentVolumeClaim: { claimName: claim } };
+}
+
+function mountOf(claim: string): V1VolumeMount {
+  const name = `claim-${digest(claim, 8)}`;
+  return { name, mountPath: `/${name}` };
 }
 
 function programContainer(task: SnapshotTask, { images }: Settings): V1Container {
@@ -129,11 +119,12 @@ function podOf(
   { action }: SnapshotTask,
   { target, settings, revision, workload }: PodPlace,
   spec: V1PodSpec,
+  annotations?: Record<string, string>,
 ): KubeObject {
   const { nodeSelector, tolerations, affinity, imagePullSecrets } = podSpecOf(workloadOf(revision, workload))!;
   const pod = {
     ...TYPES.pod,
-    metadata: { name, namespace: target.namespace, labels: { [LABEL.managedBy]: MANAGER, [SNAPSHOT_LABEL]: action } },
+    metadata: { name, namespace: target.namespace, labels: { [LABEL.managedBy]: MANAGER, [SNAPSHOT_LABEL]: action }, annotations },
     spec: {
       ...{ nodeSelector, tolerations, imagePullSecrets },
       affinity: affinity?.nodeAffinity && { nodeAffinity: affinity.nodeAffinity },

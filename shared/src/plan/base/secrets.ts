@@ -61,7 +61,9 @@ export function findOwnSecret(base: Required<KeptSecrets>, { kept, charts = {} }
 /** Whether this is PostgreSQL as its official image runs it, with a password that a copy can be given in place of the base's. */
 export function hasChangeablePassword(container: V1Container): boolean {
   const isOfficial = databaseOf({ image: container.image })?.folder.startsWith('/var/lib/postgresql');
-  return Boolean(isOfficial && container.env?.some(({ name }) => name === 'POSTGRES_PASSWORD'));
+  // Under a mirror's name, only its folder tells Bitnami's image from the official one.
+  const isBitnami = container.volumeMounts?.some(({ mountPath }) => mountPath.startsWith('/bitnami'));
+  return Boolean(isOfficial && !isBitnami && container.env?.some(({ name }) => name === 'POSTGRES_PASSWORD'));
 }
 
 export function variableOf(

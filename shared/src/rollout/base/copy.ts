@@ -1,27 +1,34 @@
 import { randomBytes } from 'node:crypto';
+import type { KubeClient } from '../../kube/client.ts';
 import { type KubeObject, keyOf } from '../../kube/object.ts';
 import { TYPES } from '../../kube/resources.ts';
 import { podSpecOf } from '../../kube/workloads.ts';
 import type { DataOrigin } from '../../model/data-origin.ts';
+import { inBackground } from '../../model/promises.ts';
+import type { SnapshotAccess } from '../../model/snapshot.ts';
 import { type CopyPlan, planCopy } from '../../plan/base/copy-plan.ts';
-import { transferPod } from '../../plan/base/pods.ts';
+import { downloadPod } from '../../plan/base/pods.ts';
 import { groupClaims } from '../../plan/base/snapshot-plan.ts';
 import { claimMountsOf, claimsOf } from '../../plan/data/mounts.ts';
+import type { Revision } from '../../plan/draft.ts';
 import { configKeys } from '../../plan/stamp.ts';
 import { withBase } from '../../state/base.ts';
 import type { LockedEnvironment } from '../../state/locked-environment.ts';
-import type { Snapshot, StoredState } from '../../state/stored.ts';
+import type { StoredState } from '../../state/stored.ts';
 import { applyObject } from '../apply.ts';
 import type { DeployContext } from '../deploy-context.ts';
-import { snapshotOf } from './snapshot.ts';
+import { discardUnfinished } from '../discard-data.ts';
+import { claimsToSnapshot, openSnapshot } from './snapshot.ts';
 import { runPod } from './task-pod.ts';
 
 type Outcome = Pick<DataOrigin, 'copy' | 'whyNotCopied'>;
 
-interface Source {
+/** A copy whose snapshot is whole, and whose download may still be running. */
+interface Copy {
   plan: CopyPlan;
-  snapshot: Snapshot;
-  state: StoredState;
+  baseState: StoredState;
+  at: string;
+  filled: Promise<void>;
 }
 
 /** Makes the revision's missing claims as copies of its base's. Returns nothing if no claim is missing. */
@@ -39,21 +46,26 @@ export async function copyFromBase(deploy: DeployContext, base: string): Promise
 
   const onBusy = (): void =>
     timeline.report({ type: 'phase', message: `Waiting for another run to finish with ${base}` });
-  const source = await withBase(cluster, locked, base, onBusy, (lockedBase) =>
-    prepareSource(deploy, lockedBase, missing),
-  );
-  if (!source || 'whyNot' in source) return { whyNotCopied: source ? source.whyNot : `${base} is not deployed` };
+  const copy = await withBase(cluster, locked, base, onBusy, (lockedBase) => beginCopy(deploy, lockedBase, missing));
+  if (copy && 'whyNot' in copy) return { whyNotCopied: copy.whyNot };
+  if (!copy) {
+    // The base may have been removed when the copy had begun.
+    if (locked.state.copying) await discardUnfinished(cluster.client, locked);
+    return { whyNotCopied: `${base} is not deployed` };
+  }
   timeline.report({ type: 'phase', message: `Copying the data of ${base}` });
-  await fillClaims(deploy, source, `Copying the data of ${base}`);
+  await copy.filled;
+  await recordCopy(deploy, copy);
   timeline.add(`Copied the data of ${base}`);
-  return { copy: { base, sha: source.state.good!.summary.commit.sha, at: source.snapshot.at } };
+  return { copy: { base, sha: copy.baseState.good!.summary.commit.sha, at: copy.at } };
 }
 
-async function prepareSource(
+/** The claims are made while the snapshot's server starts, and filled while the base uploads to it. */
+async function beginCopy(
   deploy: DeployContext,
   base: LockedEnvironment,
   missing: string[],
-): Promise<Source | { whyNot: string }> {
+): Promise<Copy | { whyNot: string }> {
   const { state, record, target } = base;
   const { name } = target.identity;
   const isWhole =
@@ -65,60 +77,72 @@ async function prepareSource(
     missing,
   );
   if ('whyNot' in plan) return { whyNot: `${name} does not suit, as ${plan.whyNot}` };
+  const claims = await claimsToSnapshot(base);
+  const lost = [...plan.sources.values()].find((claim) => !claims.includes(claim));
+  if (lost) return { whyNot: `${name} has lost its volume ${lost}` };
 
   const onStop = (): void => deploy.timeline.report({ type: 'phase', message: `Stopping ${name} for a snapshot` });
-  const snapshot = await snapshotOf(base, deploy.askedAt ?? Date.now(), onStop);
-  const lost = [...plan.sources.values()].find((claim) => !snapshot.claims.includes(claim));
-  return lost ? { whyNot: `${name} has lost its volume ${lost}` } : { plan, snapshot, state };
+  const abandoned = new AbortController();
+  let filled = inBackground(createClaims(deploy, [...plan.sources.keys()]));
+  try {
+    const { taken, ...access } = await openSnapshot(base, claims, deploy.askedAt ?? Date.now(), onStop);
+    const client = deploy.cluster.client.under(abandoned.signal);
+    filled = inBackground(filled.then(() => download(client, deploy, plan, access, `Copying the data of ${name}`)));
+    return { plan, baseState: state, at: await taken, filled };
+  } catch (error) {
+    abandoned.abort();
+    await Promise.allSettled([filled]);
+    throw error;
+  }
 }
 
-async function fillClaims(
-  deploy: DeployContext,
-  { plan, snapshot, state: baseState }: Source,
+async function createClaims({ cluster, locked, revision }: DeployContext, names: string[]): Promise<void> {
+  const objects = plannedObjects(revision);
+  const mounts = claimMountsOf([...objects.values()]);
+  // A StatefulSet takes over a claim that has the name which its template would give.
+  const claims = names.map((name): KubeObject => {
+    const { spec } = mounts.find((mount) => claimsOf(mount).includes(name))!;
+    const metadata = { name, namespace: locked.target.namespace };
+    return objects.get(keyOf({ ...TYPES.volumeClaim, name })) ?? { ...TYPES.volumeClaim, metadata, spec };
+  });
+  // Until this mark is cleared, any later run deletes these claims and starts over.
+  await locked.saveState({ copying: names });
+  await Promise.all(claims.map((claim) => applyObject(cluster.client, claim, locked.namespace)));
+}
+
+async function download(
+  client: KubeClient,
+  { cluster, locked, revision }: DeployContext,
+  { sources }: CopyPlan,
+  access: SnapshotAccess,
   purpose: string,
 ): Promise<void> {
-  const { cluster, locked, revision } = deploy;
-  const { client } = cluster;
   const { target, settings } = locked;
-  const objects = new Map(
-    revision.objects.flatMap(({ object, inPlace }) => (inPlace ? [] : [[keyOf(object), object] as const])),
-  );
-  const mounts = claimMountsOf([...objects.values()]);
-  const copying = [...plan.sources.keys()];
-  cluster.masker.add([snapshot.token]);
-  const pods = groupClaims(mounts, copying).map(({ claims, workload }) => {
-    const transfer = { action: 'download', server: snapshot.server, token: snapshot.token } as const;
-    const archives = new Map(claims.map((claim) => [claim, plan.sources.get(claim)!]));
+  const objects = plannedObjects(revision);
+  cluster.masker.add([access.token]);
+  const pods = groupClaims(claimMountsOf([...objects.values()]), [...sources.keys()]).map(({ claims, workload }) => {
+    const archives = new Map(claims.map((claim) => [claim, sources.get(claim)!]));
     const name = `slipway-download-${randomBytes(4).toString('hex')}`;
-    return transferPod(name, transfer, archives, { target, settings, revision, workload }, snapshot.postgresOwners);
+    return downloadPod(name, access, archives, { target, settings, revision, workload });
   });
-  // A StatefulSet takes over a claim that has the name which its template would give.
-  const claimObjects = copying.map((name): KubeObject => {
-    const { spec } = mounts.find((mount) => claimsOf(mount).includes(name))!;
-    return (
-      objects.get(keyOf({ ...TYPES.volumeClaim, name })) ?? {
-        ...TYPES.volumeClaim,
-        metadata: { name, namespace: target.namespace },
-        spec,
-      }
-    );
-  });
-  const configObjects = [...new Set(pods.flatMap(configOf))].flatMap((key) => objects.get(key) ?? []);
-
-  // Until this mark is cleared, any later run deletes these claims and starts over.
-  await locked.saveState({ copying });
-  await Promise.all([...claimObjects, ...configObjects].map((object) => applyObject(client, object, locked.namespace)));
+  const config = [...new Set(pods.flatMap(configOf))].flatMap((key) => objects.get(key) ?? []);
+  await Promise.all(config.map((object) => applyObject(client, object, locked.namespace)));
   await Promise.all(pods.map((pod) => runPod(client, pod, purpose)));
+}
 
+async function recordCopy({ cluster, locked }: DeployContext, { plan, baseState }: Copy): Promise<void> {
+  const { namespace } = locked.target;
   // An earlier run of such a job is older than the copy, and would be taken for a sign that the job is due.
-  await Promise.all(
-    Object.keys(plan.doneJobs).map((name) => client.delete({ ...TYPES.job, name, namespace: target.namespace })),
-  );
+  await Promise.all(Object.keys(plan.doneJobs).map((name) => cluster.client.delete({ ...TYPES.job, name, namespace })));
   await locked.saveState({
     copying: undefined,
     copiedJobs: { ...locked.state.copiedJobs, ...plan.doneJobs },
     migrations: { ...baseState.migrations, ...locked.state.migrations },
   });
+}
+
+function plannedObjects({ objects }: Revision): Map<string, KubeObject> {
+  return new Map(objects.flatMap(({ object, inPlace }) => (inPlace ? [] : [[keyOf(object), object] as const])));
 }
 
 function configOf(pod: KubeObject): string[] {

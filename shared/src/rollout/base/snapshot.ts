@@ -10,8 +10,9 @@ import { TYPES } from '../../kube/resources.ts';
 import { until } from '../../kube/watch.ts';
 import { replicasOf } from '../../kube/workloads.ts';
 import { DiagnosedError } from '../../model/errors.ts';
-import { type PostgresOwners, type ServeTask, SNAPSHOT_PORT, STOPPED_FOR } from '../../model/snapshot.ts';
-import { serverGuards, serverPod, SNAPSHOT_FOLDER, SNAPSHOT_LABEL, transferPod } from '../../plan/base/pods.ts';
+import { inBackground } from '../../model/promises.ts';
+import { type ServeTask, SNAPSHOT_PORT, type SnapshotAccess, STOPPED_FOR } from '../../model/snapshot.ts';
+import { serverGuards, serverPod, SNAPSHOT_FOLDER, SNAPSHOT_LABEL, uploadPod } from '../../plan/base/pods.ts';
 import { groupClaims, planSnapshot } from '../../plan/base/snapshot-plan.ts';
 import { claimsOf } from '../../plan/data/mounts.ts';
 import { leaseRef } from '../../state/lease.ts';
@@ -25,18 +26,37 @@ const LINGER = 300_000;
 /** A preview that comes later than this could find the server gone. */
 const REUSE_WITHIN = 60_000;
 
+/** Downloads may begin at once. What they get counts only if `taken` resolves, which it does with the snapshot's time. */
+export interface OpenSnapshot extends SnapshotAccess {
+  taken: Promise<string>;
+}
+
+/** The claims that a snapshot of the base would hold. */
+export async function claimsToSnapshot({ cluster, target, state }: LockedEnvironment): Promise<string[]> {
+  const { items } = await cluster.client.list({ ...TYPES.volumeClaim, namespace: target.namespace, metadataOnly: true });
+  const planned = new Set(planSnapshot(state.good!).mounts.flatMap(claimsOf));
+  return [...planned].filter((claim) => items.some(({ metadata }) => metadata.name === claim));
+}
+
 /**
- * A snapshot that holds all that was written to the base before `since`. The base was not written to while it was
+ * A snapshot that holds all that was written to these claims before `since`. The base was not written to while it was
  * stopped, so every run that began before it started again shares one snapshot.
  */
-export async function snapshotOf(base: LockedEnvironment, since: number, onStop: () => void): Promise<Snapshot> {
+export async function openSnapshot(
+  base: LockedEnvironment,
+  claims: string[],
+  since: number,
+  onStop: () => void,
+): Promise<OpenSnapshot> {
   const { client } = base.cluster;
   const pods = await listPods(client, base.target.namespace);
   const { snapshot: last } = base.state;
   const isServed = pods.some(
     (pod) => pod.metadata.name === last?.pod && pod.status?.phase === 'Running' && !isLeaving(pod),
   );
-  if (last && isServed && Date.parse(last.at) >= Math.max(since, Date.now() - REUSE_WITHIN)) return last;
+  const isRecent = last && Date.parse(last.at) >= Math.max(since, Date.now() - REUSE_WITHIN);
+  if (isRecent && isServed && claims.every((claim) => last.claims.includes(claim)))
+    return { server: last.server, token: last.token, taken: Promise.resolve(last.at) };
 
   // A server that still runs may be handing an earlier snapshot to a preview.
   const leftovers = pods.filter(({ metadata, status }) => {
@@ -44,88 +64,88 @@ export async function snapshotOf(base: LockedEnvironment, since: number, onStop:
     return task && (task !== 'serve' || status?.phase !== 'Running');
   });
   await Promise.all(leftovers.map((pod) => client.delete(refOf(pod))));
-  const snapshot = await takeSnapshot(base, onStop);
-  await base.saveState({ snapshot });
-  return snapshot;
+  const server = await startServer(base);
+  return { server: server.address, token: server.tokens.download, taken: inBackground(fill(server, base, claims, onStop)) };
 }
 
-/** Stops what writes to the base's volumes, has pods upload them to a new server, and starts the base again. */
-async function takeSnapshot(base: LockedEnvironment, onStop: () => void): Promise<Snapshot> {
+interface Server {
+  /** Of the snapshot. */
+  id: string;
+  pod: string;
+  address: SnapshotAccess['server'];
+  tokens: ServeTask['tokens'];
+  /** The workloads that stop for the snapshot, and the patches that start them again. */
+  stopping: KubeObject[];
+  patches: { path: string; body: object[] }[];
+}
+
+/** The server comes first, as it starts the base again should this run be killed. */
+async function startServer(base: LockedEnvironment): Promise<Server> {
   const { cluster, target, settings } = base;
   const { client } = cluster;
   const revision = base.state.good!;
   const id = randomBytes(4).toString('hex');
-  const [uploadToken, token] = [randomBytes(24).toString('hex'), randomBytes(24).toString('hex')];
-  cluster.masker.add([uploadToken, token]);
-  const purpose = `Taking a snapshot of ${target.identity.name}`;
+  const tokens = { upload: randomBytes(24).toString('hex'), download: randomBytes(24).toString('hex') };
+  cluster.masker.add(Object.values(tokens));
   const { mounts, stop: writers } = planSnapshot(revision);
-  const stopped = base.record.lifecycle.isAsleep ? [] : writers;
+  const stopping = base.record.lifecycle.isAsleep ? [] : writers;
 
-  // The server comes first, as it starts the base again should this run be killed.
-  const [account, policy, role, binding] = serverGuards(target, cluster.systemNamespace, writers) as [
-    KubeObject,
-    ...KubeObject[],
-  ];
-  const [{ items: existing }] = await Promise.all([
-    client.list({ ...TYPES.volumeClaim, namespace: target.namespace, metadataOnly: true }),
+  const [account, policy, role, binding] = serverGuards(target, cluster.systemNamespace, writers);
+  await Promise.all([
     retainClaims(client, [revision]),
-    ...[account, policy!].map((object) => client.apply(object)),
+    ...[account!, policy!].map((object) => client.apply(object)),
     client.apply(role!).then(() => client.apply(binding!)),
   ]);
   const patches = await Promise.all(
-    stopped.map(async (workload) => ({ path: await client.path(refOf(workload)), body: restartPatch(workload, id) })),
+    stopping.map(async (workload) => ({ path: await client.path(refOf(workload)), body: restartPatch(workload, id) })),
   );
   const task: ServeTask = {
     action: 'serve',
     port: SNAPSHOT_PORT,
     folder: SNAPSHOT_FOLDER,
-    tokens: { upload: digest(uploadToken, 64), download: digest(token, 64) },
+    tokens: { upload: digest(tokens.upload, 64), download: digest(tokens.download, 64) },
     linger: LINGER,
     restart: { lease: await client.path(leaseRef(target)), holder: base.runId, patches },
   };
   const pod = `slipway-snapshot-${id}`;
-  const place = { target, settings, revision };
-  const { status } = await startPod(
-    client,
-    serverPod(pod, task, { ...place, workload: mounts[0]!.workload }),
-    'Running',
-    purpose,
-  );
-  const server = { host: status!.podIP!, port: SNAPSHOT_PORT };
+  const place = { target, settings, revision, workload: mounts[0]!.workload };
+  const { status } = await startPod(client, serverPod(pod, task, place), purposeOf(base));
+  return { id, pod, address: { host: status!.podIP!, port: SNAPSHOT_PORT }, tokens, stopping, patches };
+}
 
-  const claims = [...new Set(mounts.flatMap(claimsOf))].filter((claim) =>
-    existing.some(({ metadata }) => metadata.name === claim),
-  );
-  const upload = async (group: { claims: string[]; workload: string }, index: number): Promise<PostgresOwners> => {
-    const archives = new Map(group.claims.map((claim) => [claim, claim]));
-    const transfer = { action: 'upload', server, token: uploadToken } as const;
-    const uploader = transferPod(`slipway-upload-${id}-${index}`, transfer, archives, {
-      ...place,
-      workload: group.workload,
-    });
-    return JSON.parse((await runPod(client, uploader, purpose)) ?? '{}') as PostgresOwners;
-  };
-  let owners: PostgresOwners[];
+/** Stops what writes to the base's volumes, has pods upload them, and starts the base again. Returns when that was. */
+async function fill(
+  { id, pod, address: server, tokens, stopping, patches }: Server,
+  base: LockedEnvironment,
+  claims: string[],
+  onStop: () => void,
+): Promise<string> {
+  const { cluster, target, settings } = base;
+  const revision = base.state.good!;
+  const { mounts, stop: writers } = planSnapshot(revision);
+  const uploaders = groupClaims(mounts, claims).map(({ claims: own, workload }, index) => {
+    const place = { target, settings, revision, workload };
+    return uploadPod(`slipway-upload-${id}-${index}`, { server, token: tokens.upload }, own, place);
+  });
   let hasStayedStopped: boolean;
   try {
-    if (stopped.length) onStop();
-    await stop(client, writers, stopped, id, target.namespace);
-    owners = await Promise.all(groupClaims(mounts, claims).map(upload));
+    if (stopping.length) onStop();
+    await stop(cluster.client, writers, stopping, id, target.namespace);
+    await Promise.all(uploaders.map((uploader) => runPod(cluster.client, uploader, purposeOf(base))));
   } finally {
     hasStayedStopped = await withCleanupDeadline(cluster, '30s', (own) => restart(own.client, patches));
   }
   if (!hasStayedStopped) {
-    const summary = `${purpose} failed: it was started again before its volumes had been read.`;
+    const summary = `${purposeOf(base)} failed: it was started again before its volumes had been read.`;
     throw new DiagnosedError({ cause: 'cluster', summary, advice: 'Deploy again.' });
   }
-  return {
-    at: new Date().toISOString(),
-    pod,
-    server,
-    token,
-    claims,
-    postgresOwners: Object.assign({}, ...owners) as PostgresOwners,
-  };
+  const snapshot: Snapshot = { at: new Date().toISOString(), pod, server, token: tokens.download, claims };
+  await base.saveState({ snapshot });
+  return snapshot.at;
+}
+
+function purposeOf({ target }: LockedEnvironment): string {
+  return `Taking a snapshot of ${target.identity.name}`;
 }
 
 /** It waits for the pods of all `writers`, as those of a base that has just gone to sleep may still be saving. */
