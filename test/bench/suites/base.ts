@@ -5,20 +5,25 @@ import { inEngine, postgres, sql } from '../../harness/data/database.ts';
 import { objectsIn } from '../../harness/preview.ts';
 import { confinedKubeconfig, repository, uniqueRepo } from '../../harness/slipway.ts';
 import type { Options } from '../rig/options.ts';
-import { coldEnvironment, runCold, SLIPWAY, withPeakMemory } from '../rig/runner.ts';
+import { coldEnvironment, runCold, SLIPWAY, stagger, withPeakMemory } from '../rig/runner.ts';
 import { median, printTable, spread } from '../rig/table.ts';
 
 const DATA = '/var/lib/postgresql/data';
 /** A row takes about 135 bytes in its table and 22 in its index. */
 const ROWS_PER_MB = 6_400;
 
+/** Past this size the base gets further databases like its first, which is quick. The peers stop here. */
+const LARGEST_DATABASE = 1000;
+
+/** In seconds, but for the CLI's memory. */
 interface Sample {
-  /** Seconds. `snapshot` is also how long the base is stopped. */
   up: number;
-  snapshot: number;
+  /** The snapshot and the download, with the start of all their pods. */
   copy: number;
-  dump: number;
-  tar: number;
+  /** The part of that for which the base's database has no pod. */
+  stopped: number;
+  dump?: number;
+  tar?: number;
   megabytes: number;
 }
 
@@ -32,21 +37,22 @@ export default async function base({ runs, small }: Options): Promise<void> {
   const results = new Map<number, Sample[]>();
   try {
     await sql(main, 'create table t (id int primary key, body text)');
-    let [pr, rows] = [0, 0];
+    let [pr, rows, databases] = [0, 0, 1];
     for (const size of [0, ...sizes]) {
-      await sql(
-        main,
-        `insert into t select id, repeat(md5(id::text), 3) from generate_series(${rows + 1}, ${size * ROWS_PER_MB}) id`,
-      );
-      rows = size * ROWS_PER_MB;
+      const wanted = Math.min(size, LARGEST_DATABASE) * ROWS_PER_MB;
+      await sql(main, `insert into t select id, repeat(md5(id::text), 3) from generate_series(${rows + 1}, ${wanted}) id`);
+      rows = wanted;
       await sql(main, 'vacuum freeze t');
+      for (; databases * LARGEST_DATABASE < size; databases++)
+        await sql(main, `create database more_${databases} template postgres strategy file_copy`);
       const samples: Sample[] = [];
       for (let run = 0; run < runs; run++) {
         await execa('sync');
+        await stagger(run, runs);
         const { preview, ...times } = await deployPreview(repo, ++pr, cwd);
         try {
           if ((await sql(preview, 'select count(*) from t')) !== String(rows)) throw new Error('The copy lacks rows.');
-          samples.push({ ...times, ...(await runPeers(main, preview)) });
+          samples.push({ ...times, ...(size <= LARGEST_DATABASE && (await runPeers(main, preview))) });
         } finally {
           await slipway('down', '--pr', String(pr), '--wait');
         }
@@ -58,23 +64,32 @@ export default async function base({ runs, small }: Options): Promise<void> {
     await slipway('down', '--name', 'main', '--wait');
   }
 
-  const column = (size: number, key: keyof Sample): number[] => results.get(size)!.map((sample) => sample[key]);
-  // What an empty database takes is the time that pods need to start and stop.
-  const net = (size: number, key: keyof Sample): number => median(column(size, key)) - median(column(0, key));
   printTable(
     `Copying a base: seconds (runs: ${runs})`,
-    [...results.keys()].map((size) => ({
-      'Tables (MB)': size,
-      '`up`': spread(column(size, 'up'), 1),
-      Snapshot: spread(column(size, 'snapshot'), 1),
-      Copy: spread(column(size, 'copy'), 1),
-      '`pg_dump` to `psql`': spread(column(size, 'dump'), 1),
-      '`tar` pipe': spread(column(size, 'tar'), 1),
-      'Dump ÷ copy': size ? (net(size, 'dump') / net(size, 'copy')).toFixed(1) : '',
-      'Copy ÷ `tar`': size ? (net(size, 'copy') / net(size, 'tar')).toFixed(1) : '',
-      "CLI's memory (MB)": spread(column(size, 'megabytes'), 0),
-    })),
+    [...results].map(([size, samples]) => rowOf(size, samples, results.get(0)!)),
   );
+}
+
+function rowOf(size: number, samples: Sample[], empty: Sample[]): Record<string, string | number> {
+  const column = (key: keyof Sample, of = samples): number[] => of.flatMap((sample) => sample[key] ?? []);
+  const gross = (key: keyof Sample): number => median(column(key));
+  // What an empty database takes is the time that pods need to start and stop.
+  const net = (key: keyof Sample): number => gross(key) - median(column(key, empty));
+  const ratio = (above: keyof Sample, below: keyof Sample): string =>
+    `${(gross(above) / gross(below)).toFixed(1)} (${(net(above) / net(below)).toFixed(1)})`;
+  const hasPeers = column('dump').length > 0;
+  return {
+    'Tables (MB)': size,
+    '`up`': spread(column('up'), 1),
+    Copy: spread(column('copy'), 1),
+    'Net, per GB': size ? ((1000 * net('copy')) / size).toFixed(1) : '',
+    'Base stopped': spread(column('stopped'), 1),
+    '`pg_dump` to `psql`': hasPeers ? spread(column('dump'), 1) : '',
+    '`tar` pipe': hasPeers ? spread(column('tar'), 1) : '',
+    'Dump ÷ copy (net)': size && hasPeers ? ratio('dump', 'copy') : '',
+    'Copy ÷ `tar` (net)': size && hasPeers ? ratio('copy', 'tar') : '',
+    "CLI's memory (MB)": spread(column('megabytes'), 0),
+  };
 }
 
 /** Times the deploy's steps by when it reports them. */
@@ -94,8 +109,8 @@ function deployPreview(repo: string, pr: number, cwd: string) {
     return {
       preview,
       up: (performance.now() - start) / 1000,
-      snapshot: at('Copying the data') - at('Stopping main'),
-      copy: at('began as a copy') - at('Copying the data'),
+      copy: at('began as a copy') - at('Creating'),
+      stopped: at('Copying the data') - at('Stopping main'),
     };
   }) as Promise<{ preview: { namespace: string } } & Omit<Sample, 'dump' | 'tar'>>;
 }
