@@ -15,7 +15,7 @@ beforeAll(async () => {
     engines: {
       web: pageEngine('echo page; echo kept >/data/file', {
         kind: 'stateful',
-        env: { WORD: 'hello' },
+        env: { WORD: 'hello', KEY: '${{ generated.key }}' },
         volumes: { data: '/data' },
       }),
       once: { kind: 'job', image: images.busybox, command: ['true'] },
@@ -28,6 +28,10 @@ const shell = (verb: string, script: string, options = {}) =>
   app.run(verb, ['--engine', 'web', '--', 'sh', '-c', script], options);
 const runPods = async () =>
   (await objectsIn(environment, 'pods')).filter(({ metadata }) => metadata.labels['slipway.dev/run']);
+
+const cli = (verb: string) => `"${process.execPath}" "${cliPath}" ${verb} ${environment.name} -e web --`;
+const inShell = (line: string, env = {}) =>
+  execa('sh', ['-c', line], { env: { KUBECONFIG: confinedKubeconfig, GITHUB_ACTIONS: '', ...env }, all: true, timeout: 90_000 });
 
 /** Collects what a process prints while it runs. */
 function outputOf({ stdout }) {
@@ -49,11 +53,28 @@ test.each(['exec', 'run'])('%s passes on bytes, the end of the input and the exi
   expect(await runPods()).toEqual([]);
 });
 
+test('a command that leaves endless input unread still gives its output and exit code', async () => {
+  const { all } = await inShell(`yes | ${cli('exec')} sh -c 'head -n 1; sleep 2; exit 3'; echo $?`);
+  expect(all).toBe('y\n3');
+});
+
+test('data keeps its secrets, and a log shows none', async () => {
+  const script = `sh -c 'echo ::error::$KEY; sleep 0.2; printf %.9s $KEY >&2; sleep 0.2; echo \${KEY#?????????} >&2'`;
+  const apart = await inShell(`${cli('exec')} ${script}`);
+  const key = apart.stdout.replace('::error::', '');
+  expect([key, apart.stderr]).toEqual([expect.stringMatching(/^\w{16,}$/), '***']);
+
+  const inWorkflow = { GITHUB_ACTIONS: 'true' };
+  expect((await inShell(`${cli('exec')} ${script} 2>&1`, inWorkflow)).all).toBe(': :error::***\n***');
+  const { stdout, stderr } = await inShell(`${cli('exec')} ${script} | cat`, inWorkflow);
+  expect(stdout).toBe(apart.stdout);
+  expect(stderr).toContain(`::add-mask::${key}\n`);
+  expect(stderr).toMatch(/^::stop-commands::(\S+)\n\*\*\*\n\n::\1::$/m);
+});
+
 test('a reader that stops early ends the run, and leaves no pod', async () => {
-  const cli = `"${process.execPath}" "${cliPath}" run ${environment.name} -e web --`;
-  const pipe = `${cli} yes | head -n 1`;
-  const { all } = await execa('sh', ['-c', pipe], { env: { KUBECONFIG: confinedKubeconfig }, all: true });
-  expect(all).toBe('y');
+  expect((await inShell(`${cli('run')} yes | head -n 1`)).all).toBe('y');
+  expect((await inShell(`${cli('run')} yes 2>&1 | head -n 1`)).all).toBe('y');
   expect(await runPods()).toEqual([]);
 });
 

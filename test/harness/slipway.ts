@@ -47,6 +47,7 @@ export function slipway(args: string[], { env, ...options }: Options = {}) {
     env: {
       KUBECONFIG: confinedKubeconfig,
       PATH: toolsPath,
+      GITHUB_ACTIONS: '',
       GITHUB_TOKEN: '',
       NO_COLOR: '1',
       ...mirrorEnv,

@@ -1,7 +1,7 @@
-import { exec, type ExecRequest, InputError, run, SlipwayError } from '@slipway/core';
+import { exec, type ExecRequest, InputError, run } from '@slipway/core';
 import type { Command } from 'commander';
+import { withStdio } from '../command-stdio.ts';
 import { environmentCommand, examples, type IdentityFlags, refOf, withCluster } from '../options.ts';
-import { printable } from '../text.ts';
 
 type Flags = IdentityFlags & Pick<ExecRequest, 'engine' | 'container' | 'timeout'>;
 
@@ -40,34 +40,4 @@ function splitAtDashes(args: string[]): { environment?: string; command: string[
   const before = args.slice(0, args.length - command.length);
   if (!command.length || before.length > 1) throw new InputError('Put the command after "--", as in: -- sh');
   return { environment: before[0], command };
-}
-
-async function withStdio(
-  interrupted: AbortSignal,
-  work: (stdio: Omit<ExecRequest, 'engine' | 'command'>) => Promise<number>,
-): Promise<number> {
-  const { stdin, stdout, stderr } = process;
-  const terminal = stdin.isTTY && stdout.isTTY ? stdout : undefined;
-  // A closed terminal or pipe must not end this process before it has deleted its pod.
-  const hangUp = new AbortController();
-  process.on('SIGHUP', () => hangUp.abort(new SlipwayError('The terminal was closed.')));
-  stdout.removeAllListeners('error');
-  for (const stream of [stdin, stdout, stderr]) stream.on('error', () => {});
-  try {
-    return await work({
-      ...{ stdin, stdout, stderr, terminal },
-      signal: AbortSignal.any([interrupted, hangUp.signal]),
-      // Until the command has started, Ctrl-C is Slipway's.
-      onStart: () => terminal && stdin.setRawMode(true),
-      onProgress: (progress) => progress.type === 'note' && console.error(printable(progress.message)),
-    });
-  } catch (error) {
-    hangUp.signal.throwIfAborted();
-    // A reader such as `head` has seen enough.
-    if ((error as NodeJS.ErrnoException).code === 'EPIPE') return 0;
-    throw error;
-  } finally {
-    if (terminal) stdin.setRawMode(false);
-    stdin.destroy();
-  }
 }

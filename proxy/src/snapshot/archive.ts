@@ -30,7 +30,7 @@ export class Archive {
   async *read(): AsyncGenerator<Buffer> {
     const [file, buffer] = [openSync(this.#path, 'r'), Buffer.allocUnsafe(CHUNK)];
     try {
-      for (let size; (size = readSync(file, buffer)) || this.#isGrowing; ) {
+      for (let size; (size = readSync(file, buffer)) || this.#isGrowing;) {
         if (size) yield buffer.subarray(0, size);
         else await once(this.#changes, 'change');
       }

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import type { Writable } from 'node:stream';
 import { type Cluster, under } from '../kube/cluster.ts';
 import { withCleanupDeadline, withDeadline } from '../kube/deadline.ts';
 import { execWithStdio, holdStdin, type Stdio } from '../kube/exec-stream.ts';
@@ -14,10 +15,14 @@ import { ConflictError, InputError, messageOf } from '../model/errors.ts';
 import { runPodOf } from '../plan/run-pod.ts';
 import { startPod } from '../rollout/base/task-pod.ts';
 import { checkEngine, namespaceOf, type Opened, openEnvironment } from '../state/open.ts';
+import { maskedLog, type WriteLog } from './masked-log.ts';
 import type { Operation } from './requests.ts';
 
-/** `timeout` limits the wait for the pod of `run`, and never the command. Its output is passed on unmasked. */
-export interface ExecRequest extends Operation, Stdio {
+/** `timeout` limits the wait for the pod of `run`, and never the command. */
+export interface ExecRequest extends Operation, Omit<Stdio, 'stdout' | 'stderr'> {
+  /** A stream gets the command's output byte for byte, with no secret masked. */
+  stdout: Writable | WriteLog;
+  stderr: Writable | WriteLog;
   engine: string;
   /** Default: the one that `kubectl exec` would choose. */
   container?: string;
@@ -28,7 +33,7 @@ export interface ExecRequest extends Operation, Stdio {
 /** Runs a command in an engine's running pod, and returns its exit code. */
 export async function exec(outer: Cluster, ref: EnvironmentRef, request: ExecRequest): Promise<number> {
   const cluster = under(outer, request.signal);
-  const { engine, command } = request;
+  const { engine } = request;
   const { pods } = await openEngine(cluster, ref, request);
   const own = pods.filter((pod) => pod.metadata.labels?.[LABEL.engine] === engine && !isLeaving(pod));
   const containerOf = (pod: Pod): string => chooseContainer(pod as PodTemplate, request.container);
@@ -40,13 +45,13 @@ export async function exec(outer: Cluster, ref: EnvironmentRef, request: ExecReq
     const why = own[0] ? ` (${describePod(own[0])})` : '';
     throw new ConflictError(`${engine} has no running pod${why}. \`slipway run\` starts a new one like it.`);
   }
-  return execWithStdio(cluster.client, pod, containerOf(pod), command, request);
+  return execute(cluster, pod, containerOf(pod), request);
 }
 
 /** Runs a command in a new pod like an engine's, deletes the pod, and returns the command's exit code. */
 export async function run(outer: Cluster, ref: EnvironmentRef, request: ExecRequest): Promise<number> {
   const cluster = under(outer, request.signal);
-  const { engine, command } = request;
+  const { engine } = request;
   const { state, settings, target, pods } = await openEngine(cluster, ref, request);
   const workload = (state.failed ?? state.good)?.objects
     .map(({ object }) => object)
@@ -63,7 +68,7 @@ export async function run(outer: Cluster, ref: EnvironmentRef, request: ExecRequ
       startPod(client, planned, `Starting a pod like ${engine}, with its image's sh,`),
     );
     release = await holdStdin(cluster.client, pod, container);
-    return await execWithStdio(cluster.client, pod, container, command, request);
+    return await execute(cluster, pod, container, request);
   } finally {
     release?.();
     await withCleanupDeadline(cluster, '10s', ({ client }) => client.delete(refOf(planned))).catch((error: unknown) =>
@@ -72,10 +77,24 @@ export async function run(outer: Cluster, ref: EnvironmentRef, request: ExecRequ
   }
 }
 
+async function execute({ client, masker }: Cluster, pod: Pod, container: string, request: ExecRequest): Promise<number> {
+  const logs: Writable[] = [];
+  const [stdout, stderr] = [request.stdout, request.stderr].map((output) => {
+    if (typeof output !== 'function') return output;
+    logs.push(maskedLog(output, masker));
+    return logs.at(-1)!;
+  }) as [Writable, Writable];
+  try {
+    return await execWithStdio(client, pod, container, request.command, { ...request, stdout, stderr });
+  } finally {
+    await Promise.all(logs.map((log) => new Promise((resolve) => log.end(resolve))));
+  }
+}
+
 async function openEngine(
   cluster: Cluster,
   ref: EnvironmentRef,
-  { engine, command }: ExecRequest,
+  { engine, command, onProgress }: ExecRequest,
 ): Promise<Opened & { pods: Pod[] }> {
   if (!command.length) throw new InputError('Say which command to run.');
   const [opened, pods] = await Promise.all([
@@ -86,6 +105,7 @@ async function openEngine(
   if (status === 'terminating') throw new ConflictError(`${name} is being removed.`);
   checkEngine(opened.environment, engine);
   if (opened.record.lifecycle.isAsleep) throw new ConflictError(`${name} is asleep. Wake it first.`);
+  onProgress?.({ type: 'secrets', values: opened.state.masks });
   return { ...opened, pods };
 }
 

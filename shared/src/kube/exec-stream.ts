@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import type WebSocket from 'ws';
 import { messageOf, SlipwayError } from '../model/errors.ts';
 import type { KubeClient } from './client.ts';
-import { CHANNEL, exitCodeOf } from './exec.ts';
+import { CHANNEL, execInPod, exitCodeOf } from './exec.ts';
 import { PING_INTERVAL, podSocket } from './pod-socket.ts';
 import type { Pod } from './pods.ts';
 
@@ -13,8 +13,18 @@ import type { Pod } from './pods.ts';
 const PROTOCOL = 'v5.channel.k8s.io';
 const MAX_WAITING_MESSAGES = 32;
 
+/**
+ * containerd never reports the end of a command while it is stuck writing input to it, which it is once a pipe's worth
+ * lies unread. So a shell runs the command, and then discards the rest. The runtime ends that input when the shell exits.
+ */
+const DISCARD_UNREAD = '(exec "$@"); code=$?; exec 3<&0; cat <&3 >/dev/null 2>&1 & exit $code';
+/** Bash comes first, as dash drops variables with names such as `discovery.type`. */
+const FIND_SHELL = 'command -v cat >/dev/null && command -v "$1" >/dev/null && { command -v bash || command -v sh; }';
+
 export interface Stdio {
   stdin: Readable;
+  /** Whether it may bring more than a pipe holds, as a file or another program can. */
+  mayHaveLongInput?: boolean;
   stdout: Writable;
   stderr: Writable;
   /** With one, the command gets a terminal of this size, and all of its output goes to `stdout`. */
@@ -29,11 +39,12 @@ export async function execWithStdio(
   pod: Pod,
   container: string,
   command: string[],
-  { stdin, stdout, stderr, terminal, onStart }: Stdio,
+  { stdin, mayHaveLongInput, stdout, stderr, terminal, onStart }: Stdio,
 ): Promise<number> {
+  const words = mayHaveLongInput ? await discardingUnread(client, pod, container, command) : command;
   const query = new URLSearchParams({ container, stdin: 'true', stdout: 'true' });
   query.set(terminal ? 'tty' : 'stderr', 'true');
-  for (const word of command) query.append('command', word);
+  for (const word of words) query.append('command', word);
   const socket = await connect(client, pod, `exec?${query}`);
   const resize = (): void =>
     void send(socket, CHANNEL.resize, JSON.stringify({ Width: terminal!.columns, Height: terminal!.rows }));
@@ -61,6 +72,14 @@ export async function execWithStdio(
     terminal?.off('resize', resize);
     socket.terminate();
   }
+}
+
+/** The command as it is, if the image lacks a shell. So too if it lacks the program, for the runtime to say that. */
+async function discardingUnread(client: KubeClient, pod: Pod, container: string, command: string[]): Promise<string[]> {
+  const found = await execInPod(client, pod, ['sh', '-c', FIND_SHELL, 'sh', command[0]!], container).catch(() => {
+    client.signal?.throwIfAborted();
+  });
+  return found?.exitCode === 0 ? [found.stdout.trim(), '-c', DISCARD_UNREAD, 'sh', ...command] : command;
 }
 
 /** Holds a container's standard input open until the returned function is called, or this process dies. */

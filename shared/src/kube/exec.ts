@@ -13,9 +13,14 @@ export interface ExecResult {
   stdout: string;
 }
 
-/** Runs a short command in a pod's first container. It rejects if the command can't be started, or is cut off. */
-export async function execInPod(client: KubeClient, { metadata, spec }: Pod, command: string[]): Promise<ExecResult> {
-  const query = new URLSearchParams({ container: spec!.containers[0]!.name, stdout: 'true' });
+/** Runs a short command, by default in a pod's first container. It rejects if the command can't be started, or is cut off. */
+export async function execInPod(
+  client: KubeClient,
+  { metadata, spec }: Pod,
+  command: string[],
+  container = spec!.containers[0]!.name,
+): Promise<ExecResult> {
+  const query = new URLSearchParams({ container, stdout: 'true' });
   for (const word of command) query.append('command', word);
   const socket = await podSocket(client, { namespace: metadata.namespace, name: metadata.name }, `exec?${query}`);
   const chunks: Buffer[] = [];

@@ -40,7 +40,10 @@ export default async function base({ runs, small }: Options): Promise<void> {
     let [pr, rows, databases] = [0, 0, 1];
     for (const size of [0, ...sizes]) {
       const wanted = Math.min(size, LARGEST_DATABASE) * ROWS_PER_MB;
-      await sql(main, `insert into t select id, repeat(md5(id::text), 3) from generate_series(${rows + 1}, ${wanted}) id`);
+      await sql(
+        main,
+        `insert into t select id, repeat(md5(id::text), 3) from generate_series(${rows + 1}, ${wanted}) id`,
+      );
       rows = wanted;
       await sql(main, 'vacuum freeze t');
       for (; databases * LARGEST_DATABASE < size; databases++)

@@ -128,13 +128,20 @@ async function tagByFolderHash({ folder, repo }: Project, services: string[]): P
 }
 
 export default async function builds(options: Options): Promise<void> {
-  await using _relay = await relayRegistry(ROUND_TRIP);
-  await using _router = await defaultRouter();
-  const [count, megabytes] = (process.env.SLIPWAY_SERVICES ?? (options.small ? '2x5' : '12x200')).split('x').map(Number);
+  await using _ = await relayRegistry(ROUND_TRIP);
+  await compareWorkflows(options);
+}
+
+async function compareWorkflows(options: Options): Promise<void> {
+  await using _ = await defaultRouter();
+  const [count, megabytes] = (process.env.SLIPWAY_SERVICES ?? (options.small ? '2x5' : '12x200'))
+    .split('x')
+    .map(Number);
   const services = Array.from({ length: count! }, (_, index) => `s${index}`);
   const results: Results = { samples: new Samples(), imageSeconds: new Map(), untouched: new Map() };
   // The peer goes last, so that whatever a machine gains from being warm is the peer's.
-  for (const tools of [[SLIPWAY_TOOL], [BUILDX, SKIPPING]]) await runProject(tools, services, megabytes!, options, results);
+  for (const tools of [[SLIPWAY_TOOL], [BUILDX, SKIPPING]])
+    await runProject(tools, services, megabytes!, options, results);
   printResults(`${count} services of ${megabytes} MB, a fresh runner, ${ROUND_TRIP} ms`, options, results);
 }
 

@@ -6,12 +6,7 @@ import type { KubeObject } from '../../kube/object.ts';
 import { rule } from '../../kube/rbac.ts';
 import { TYPES } from '../../kube/resources.ts';
 import { literal, podSpecOf, templateOf } from '../../kube/workloads.ts';
-import {
-  SNAPSHOT_PORT,
-  SNAPSHOT_TASK,
-  type SnapshotTask,
-  type SnapshotAccess,
-} from '../../model/snapshot.ts';
+import { SNAPSHOT_PORT, SNAPSHOT_TASK, type SnapshotTask, type SnapshotAccess } from '../../model/snapshot.ts';
 import { applyPodDefaults } from '../cluster-defaults.ts';
 import { claimMountsOf, claimsOf } from '../data/mounts.ts';
 import type { Revision } from '../draft.ts';
@@ -124,7 +119,12 @@ function podOf(
   const { nodeSelector, tolerations, affinity, imagePullSecrets } = podSpecOf(workloadOf(revision, workload))!;
   const pod = {
     ...TYPES.pod,
-    metadata: { name, namespace: target.namespace, labels: { [LABEL.managedBy]: MANAGER, [SNAPSHOT_LABEL]: action }, annotations },
+    metadata: {
+      name,
+      namespace: target.namespace,
+      labels: { [LABEL.managedBy]: MANAGER, [SNAPSHOT_LABEL]: action },
+      annotations,
+    },
     spec: {
       ...{ nodeSelector, tolerations, imagePullSecrets },
       affinity: affinity?.nodeAffinity && { nodeAffinity: affinity.nodeAffinity },

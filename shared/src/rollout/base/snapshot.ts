@@ -33,7 +33,11 @@ export interface OpenSnapshot extends SnapshotAccess {
 
 /** The claims that a snapshot of the base would hold. */
 export async function claimsToSnapshot({ cluster, target, state }: LockedEnvironment): Promise<string[]> {
-  const { items } = await cluster.client.list({ ...TYPES.volumeClaim, namespace: target.namespace, metadataOnly: true });
+  const { items } = await cluster.client.list({
+    ...TYPES.volumeClaim,
+    namespace: target.namespace,
+    metadataOnly: true,
+  });
   const planned = new Set(planSnapshot(state.good!).mounts.flatMap(claimsOf));
   return [...planned].filter((claim) => items.some(({ metadata }) => metadata.name === claim));
 }
@@ -65,7 +69,11 @@ export async function openSnapshot(
   });
   await Promise.all(leftovers.map((pod) => client.delete(refOf(pod))));
   const server = await startServer(base);
-  return { server: server.address, token: server.tokens.download, taken: inBackground(fill(server, base, claims, onStop)) };
+  return {
+    server: server.address,
+    token: server.tokens.download,
+    taken: inBackground(fill(server, base, claims, onStop)),
+  };
 }
 
 interface Server {

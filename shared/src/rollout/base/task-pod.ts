@@ -17,7 +17,8 @@ export function startPod(client: KubeClient, pod: KubeObject, purpose: string): 
 /** Runs a pod until all of its containers have succeeded, and deletes it. */
 export async function runPod(client: KubeClient, pod: KubeObject, purpose: string): Promise<void> {
   // The pod's phase follows its containers only when the kubelet has taken its sandbox down.
-  const exitCodesOf = (seen: Pod): (number | undefined)[] => statusesOf(seen).map(({ state }) => state?.terminated?.exitCode);
+  const exitCodesOf = (seen: Pod): (number | undefined)[] =>
+    statusesOf(seen).map(({ state }) => state?.terminated?.exitCode);
   const hasEnded = (seen: Pod): boolean =>
     exitCodesOf(seen).some(Boolean) || (exitCodesOf(seen).length > 0 && !exitCodesOf(seen).includes(undefined));
   try {
@@ -61,7 +62,11 @@ function failureOf(pod: Pod, purpose: string): DiagnosedError {
   const { name, state } = statusesOf(pod).find((status) => status.state?.terminated?.exitCode) ?? {};
   const exit = state?.terminated;
   const what = exit && exit.reason !== 'OOMKilled' ? `exited with code ${exit.exitCode} in ${name}` : describePod(pod);
-  return failed(purpose, `the pod ${pod.metadata.name} ${pod.status?.message ?? what}`, exit?.message?.trim().split('\n'));
+  return failed(
+    purpose,
+    `the pod ${pod.metadata.name} ${pod.status?.message ?? what}`,
+    exit?.message?.trim().split('\n'),
+  );
 }
 
 function failed(purpose: string, reason: string, logs: string[] = []): DiagnosedError {
