@@ -41,7 +41,7 @@ async function make(directory: string, repo: string, mayBuild: boolean) {
 
 /** An image as Docker itself unpacks and reads it. */
 async function contentsOf(image: string) {
-  const container = (await docker('create', image)).stdout;
+  const container = (await docker('create', image, 'true')).stdout;
   const files = {};
   const parser = new Parser({
     onReadEntry(entry) {
@@ -59,6 +59,20 @@ async function contentsOf(image: string) {
   await docker('rm', '--volumes', container);
   return { files, config: JSON.parse((await docker('inspect', '--format={{json .Config}}', image)).stdout) };
 }
+
+test.each(['. /files/', 'a/x /files/deep/file'])(
+  "COPY %s onto nothing needs no builder, and equals BuildKit's",
+  async (words) => {
+    const sources = Object.entries(STARTING_FILES).map(([name, content]) => [`src/${name}`, content]);
+    const directory = repository({ Dockerfile: `FROM scratch\nCOPY ${words}\n`, ...Object.fromEntries(sources) });
+    applyEdit(`${directory}/src`, { type: 'link', path: 'c/x', text: '../x' });
+    applyEdit(`${directory}/src`, { type: 'chmod', path: 'a/x', mode: 0o750 });
+    const made = await make(directory, uniqueRepo(), false);
+    expect(made?.how).toBe('patched');
+    const real = await docker('buildx', 'build', '--quiet', `--file=${directory}/Dockerfile`, `${directory}/src`);
+    expect(await contentsOf(made!.image)).toEqual(await contentsOf(real.stdout));
+  },
+);
 
 test(
   "a patched or reused image equals BuildKit's: files, deletions, owners, modes, links and config",

@@ -31,7 +31,11 @@ const runPods = async () =>
 
 const cli = (verb: string) => `"${process.execPath}" "${cliPath}" ${verb} ${environment.name} -e web --`;
 const inShell = (line: string, env = {}) =>
-  execa('sh', ['-c', line], { env: { KUBECONFIG: confinedKubeconfig, GITHUB_ACTIONS: '', ...env }, all: true, timeout: 90_000 });
+  execa('sh', ['-c', line], {
+    env: { KUBECONFIG: confinedKubeconfig, GITHUB_ACTIONS: '', ...env },
+    all: true,
+    timeout: 90_000,
+  });
 
 /** Collects what a process prints while it runs. */
 function outputOf({ stdout }) {

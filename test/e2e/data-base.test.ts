@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { cp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { paths } from '../cluster/layout.ts';
@@ -6,6 +6,7 @@ import { images, importImage, kubectl } from '../harness/cluster.ts';
 import { inEngine, postgres, sql, sqlJob } from '../harness/data/database.ts';
 import { repositoryWithBase, shopEngines } from '../harness/data/shop.ts';
 import { objectsIn } from '../harness/preview.ts';
+import { writeFiles } from '../harness/slipway.ts';
 import { eventually } from '../jest/extensions.ts';
 
 const rowsOf = (environment) => sql(environment, "select string_agg(x, ' ' order by x) from t");
@@ -66,6 +67,35 @@ test.concurrent(
     expect(await rowsOf(preview)).toBe('main own seed');
     expect((await shop.json(1, 'reset', ['--engine', 'db'])).data.whyNotCopied).toBe('main is not deployed');
     expect(await rowsOf(preview)).toBe('own seed');
+  },
+  600_000,
+);
+
+test.concurrent(
+  "a chart's databases take the password of their Secret after a copy, which is the base's only where it can't be changed",
+  async () => {
+    await importImage('local.test/mirror/postgresql:17', { from: images.postgres });
+    await using shop = repositoryWithBase({});
+    await cp(join(import.meta.dirname, '../fixtures/data/databases'), join(shop.cwd, 'chart'), { recursive: true });
+    writeFiles(shop.cwd, { 'slipway.yaml': { base: 'main', sources: [{ helm: 'chart' }] } });
+    const main = await shop.json('main', 'up');
+    for (const engine of ['bitnami', 'official']) await sql(main, "create table t as select 'main' x", engine);
+
+    const preview = await shop.json(1, 'up');
+    const read = (engine) =>
+      inEngine(
+        preview,
+        engine,
+        'sh',
+        '-c',
+        `PGPASSWORD=$POSTGRES_PASSWORD psql -h ${engine} -U postgres -tAc 'table t'`,
+      );
+    expect(await Promise.all(['bitnami', 'official'].map(read))).toEqual(['main', 'main']);
+    await eventually(async () => (await shop.json('main', 'status')).status, { interval: 500 }).toBe('ready');
+    const isShared = async (engine) =>
+      (await variableOf(preview, engine, 'POSTGRES_PASSWORD')) ===
+      (await variableOf(main, engine, 'POSTGRES_PASSWORD'));
+    expect(await Promise.all(['bitnami', 'official'].map(isShared))).toEqual([true, false]);
   },
   600_000,
 );

@@ -8,6 +8,8 @@ import { eventually, expectWithNote } from '../jest/extensions.ts';
 
 /** `npm run test:interruptions` sets it, to kill the run after each of its writes in turn. */
 const isExhaustive = process.env.SLIPWAY_INTERRUPT === 'all';
+/** The writes are shared out among this many tests, as most of a round is spent waiting for dead locks to expire. */
+const LANES = 4;
 
 const volumes = { a: { path: '/a', shared: true }, b: { path: '/b', shared: true } };
 const append = (word) => ({
@@ -88,14 +90,16 @@ test.concurrent(
 );
 
 if (isExhaustive)
-  test.each(['up', 'reset'])(
-    '%s, killed after any write, is put right by the next run',
-    async (command) => {
+  test.concurrent.each(
+    ['up', 'reset'].flatMap((command) => Array.from({ length: LANES }, (_, lane) => [command, lane] as const)),
+  )(
+    '%s, killed after any write, is put right by the next run (lane %i)',
+    async (command, lane) => {
       const { shop, main } = await shopWithBase();
       await using _ = shop;
-      for (let number = 0, isKilled = true; isKilled; number++) {
+      for (let number = lane, isKilled = true; isKilled; number += LANES) {
         const pr = command === 'up' ? number + 1 : 1;
-        if (command === 'reset') await write(await shop.json(pr, number ? 'reset' : 'up'), 'mine');
+        if (command === 'reset') await write(await shop.json(pr, number > lane ? 'reset' : 'up'), 'mine');
         isKilled = await kill(shop, pr, command, nthWrite(number));
         const contents = await contentsOf(await shop.json(pr, command === 'reset' && number % 2 ? 'wake' : 'up'));
         process.stderr.write(`${command} killed after write ${number}: ${contents}\n`);

@@ -77,7 +77,12 @@ export async function run(outer: Cluster, ref: EnvironmentRef, request: ExecRequ
   }
 }
 
-async function execute({ client, masker }: Cluster, pod: Pod, container: string, request: ExecRequest): Promise<number> {
+async function execute(
+  { client, masker }: Cluster,
+  pod: Pod,
+  container: string,
+  request: ExecRequest,
+): Promise<number> {
   const logs: Writable[] = [];
   const [stdout, stderr] = [request.stdout, request.stderr].map((output) => {
     if (typeof output !== 'function') return output;

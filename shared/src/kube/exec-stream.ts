@@ -5,21 +5,14 @@ import { promisify } from 'node:util';
 import type WebSocket from 'ws';
 import { messageOf, SlipwayError } from '../model/errors.ts';
 import type { KubeClient } from './client.ts';
-import { CHANNEL, execInPod, exitCodeOf } from './exec.ts';
+import { CHANNEL, exitCodeOf } from './exec.ts';
 import { PING_INTERVAL, podSocket } from './pod-socket.ts';
 import type { Pod } from './pods.ts';
+import { withInputDiscarded } from './unread-input.ts';
 
 /** The first version that can tell a command that its input has ended. */
 const PROTOCOL = 'v5.channel.k8s.io';
 const MAX_WAITING_MESSAGES = 32;
-
-/**
- * containerd never reports the end of a command while it is stuck writing input to it, which it is once a pipe's worth
- * lies unread. So a shell runs the command, and then discards the rest. The runtime ends that input when the shell exits.
- */
-const DISCARD_UNREAD = '(exec "$@"); code=$?; exec 3<&0; cat <&3 >/dev/null 2>&1 & exit $code';
-/** Bash comes first, as dash drops variables with names such as `discovery.type`. */
-const FIND_SHELL = 'command -v cat >/dev/null && command -v "$1" >/dev/null && { command -v bash || command -v sh; }';
 
 export interface Stdio {
   stdin: Readable;
@@ -41,11 +34,15 @@ export async function execWithStdio(
   command: string[],
   { stdin, mayHaveLongInput, stdout, stderr, terminal, onStart }: Stdio,
 ): Promise<number> {
-  const words = mayHaveLongInput ? await discardingUnread(client, pod, container, command) : command;
+  const wrapped = mayHaveLongInput && !terminal ? await withInputDiscarded(client, pod, container, command) : undefined;
   const query = new URLSearchParams({ container, stdin: 'true', stdout: 'true' });
   query.set(terminal ? 'tty' : 'stderr', 'true');
-  for (const word of words) query.append('command', word);
+  for (const word of wrapped?.command ?? command) query.append('command', word);
   const socket = await connect(client, pod, `exec?${query}`);
+  let socketError: unknown;
+  socket.on('error', (error) => (socketError = error));
+  const lost = (): SlipwayError =>
+    new SlipwayError(`The connection to the pod ${pod.metadata.name} was lost before ${command[0]} ended.`);
   const resize = (): void =>
     void send(socket, CHANNEL.resize, JSON.stringify({ Width: terminal!.columns, Height: terminal!.rows }));
   try {
@@ -59,27 +56,24 @@ export async function execWithStdio(
     onStart?.();
     if (terminal) resize();
     terminal?.on('resize', resize);
-    void sendInput(socket, stdin);
+    const endInput = sendInput(socket, stdin);
     for await (const [data] of messages) {
       const [channel, payload] = [(data as Buffer)[0], (data as Buffer).subarray(1)];
       if (!payload.length) continue;
       if (channel === CHANNEL.status) return exitCodeOf(JSON.parse(payload.toString()));
       const output = channel === CHANNEL.stderr ? stderr : stdout;
-      await promisify<Buffer, void>(output.write).call(output, payload);
+      const bytes = (channel === CHANNEL.stderr && wrapped?.marker.strip(payload)) || payload;
+      if (wrapped?.marker.isSeen) endInput();
+      await promisify<Buffer, void>(output.write).call(output, bytes);
     }
-    throw new SlipwayError(`The connection to the pod ${pod.metadata.name} was lost before ${command[0]} ended.`);
+    throw lost();
+  } catch (error) {
+    // A caller takes EPIPE for a sign that its own reader has left.
+    throw error === socketError ? lost() : error;
   } finally {
     terminal?.off('resize', resize);
     socket.terminate();
   }
-}
-
-/** The command as it is, if the image lacks a shell. So too if it lacks the program, for the runtime to say that. */
-async function discardingUnread(client: KubeClient, pod: Pod, container: string, command: string[]): Promise<string[]> {
-  const found = await execInPod(client, pod, ['sh', '-c', FIND_SHELL, 'sh', command[0]!], container).catch(() => {
-    client.signal?.throwIfAborted();
-  });
-  return found?.exitCode === 0 ? [found.stdout.trim(), '-c', DISCARD_UNREAD, 'sh', ...command] : command;
 }
 
 /** Holds a container's standard input open until the returned function is called, or this process dies. */
@@ -107,17 +101,23 @@ async function opening(client: KubeClient, { metadata }: Pod, socket: WebSocket)
   }
 }
 
-async function sendInput(socket: WebSocket, stdin: Readable): Promise<void> {
-  try {
+/** Passes the input on until its end, or until the returned function is called. */
+function sendInput(socket: WebSocket, stdin: Readable): () => void {
+  let isEnded = false;
+  const end = (): void => {
+    if (!isEnded) void send(socket, CHANNEL.close, Buffer.of(CHANNEL.stdin));
+    isEnded = true;
+  };
+  const passOn = async (): Promise<void> => {
     for await (const chunk of stdin) {
-      if (socket.readyState !== socket.OPEN) return;
+      if (isEnded || socket.readyState !== socket.OPEN) return;
       await send(socket, CHANNEL.stdin, chunk as Buffer);
     }
-    await send(socket, CHANNEL.close, Buffer.of(CHANNEL.stdin));
-  } catch {
-    // Input that could not be read whole must not be reported as a success.
-    socket.terminate();
-  }
+    end();
+  };
+  // Input that could not be read whole must not be reported as a success.
+  passOn().catch(() => socket.terminate());
+  return end;
 }
 
 /** A command may end without reading its input, so a failure to send is no error. */

@@ -28,6 +28,7 @@ export function repositoryWithBase(engines: object, env: Record<string, string> 
   };
   return {
     repo,
+    cwd,
     run,
     async json(which: string | number, command: string, args: string[] = []) {
       const { exitCode, stdout, stderr } = await run(which, command, ['--json', ...args]);

@@ -11,6 +11,7 @@ import { isDenied, RegistryError } from '../registry/errors.ts';
 import type { Repository } from '../registry/repository.ts';
 import { Buildx } from './buildx.ts';
 import { FileHasher } from './files.ts';
+import { makeFilesImage } from './files-image.ts';
 import { type BuildInputs, hashInputs } from './inputs.ts';
 import type { Recipe } from './recipe.ts';
 import { patchImage } from './patch.ts';
@@ -122,8 +123,10 @@ export class ImageMaker {
     return { name, build, platforms, home, repository, recipe, inputs: reason || build.noCache ? undefined : inputs };
   }
 
-  async #patch({ repository, inputs }: Job): Promise<string | undefined> {
+  async #patch({ repository, recipe, inputs }: Job): Promise<string | undefined> {
     if (!inputs) return undefined;
+    const filesImage = await makeFilesImage(repository, recipe!, inputs, tagOf(inputs));
+    if (filesImage) return filesImage;
     // The registry may have dropped a layer of the earlier image. A build doesn't need it.
     return patchImage(repository, inputs, tagOf(inputs)).catch(unlessRegistryRefuses);
   }

@@ -1,13 +1,13 @@
 import path from 'node:path';
-import { type Descriptor, digestOf, type ImageManifest, MEDIA_TYPE } from '../registry/manifest.ts';
-import type { Repository } from '../registry/repository.ts';
+import { type ImageConfig, MEDIA_TYPE } from '../registry/manifest.ts';
+import type { PlatformImage, Repository } from '../registry/repository.ts';
 import { type ContextFile, signatureOf } from './files.ts';
 import type { BuildInputs, FinalStep, PlatformInputs } from './inputs.ts';
-import { type LayerEntry, pushLayer } from './layer.ts';
+import { entriesOf, isUnusual, placedFiles } from './copy-layer.ts';
+import { pushLayer } from './layer.ts';
 import { findPatchBase, type Listings, listFolders, namedFiles, type PatchBase, savePatchBase } from './patch-base.ts';
 import { layersOfSteps, type Placement, readPlacement } from './placement.ts';
 
-const ENTRY_TYPES = { file: 'File', folder: 'Directory', link: 'SymbolicLink', special: 'FIFO' } as const;
 /** BuildKit's inline cache. It describes the earlier layers, so it would be false of the new ones. */
 const INLINE_CACHE = 'moby.buildkit.cache.v0';
 
@@ -33,22 +33,10 @@ export async function patchImage(
   tag: string,
 ): Promise<string | undefined> {
   const patched = await Promise.all(inputs.platforms.map((platform) => patchPlatform(repository, platform)));
-  if (!patched.every((one) => one !== undefined)) return undefined;
-  if (patched.length === 1) return (await repository.putManifest(patched[0]!.manifest, tag)).digest;
-
-  const storing = patched.map(async ({ manifest, platform }) => ({
-    ...(await repository.putManifest(manifest)),
-    platform,
-  }));
-  const manifests = await Promise.all(storing);
-  const mediaType = manifests[0]!.mediaType === MEDIA_TYPE.dockerManifest ? MEDIA_TYPE.dockerIndex : MEDIA_TYPE.index;
-  return (await repository.putManifest({ schemaVersion: 2, mediaType, manifests }, tag)).digest;
+  return patched.every((one) => one !== undefined) ? repository.putImage(patched, tag) : undefined;
 }
 
-async function patchPlatform(
-  repository: Repository,
-  inputs: PlatformInputs,
-): Promise<{ manifest: ImageManifest; platform: Descriptor['platform'] } | undefined> {
+async function patchPlatform(repository: Repository, inputs: PlatformInputs): Promise<PlatformImage | undefined> {
   const base = inputs.finalSteps.some(({ copy }) => copy) && (await findPatchBase(repository, inputs));
   const steps = base && (await compareSteps(repository, inputs, base));
   const stale = steps && stepsToRemake(steps);
@@ -58,16 +46,13 @@ async function patchPlatform(
   const created = new Date().toISOString();
   const mediaType = manifest.mediaType === MEDIA_TYPE.dockerManifest ? MEDIA_TYPE.dockerLayer : MEDIA_TYPE.layer;
   const pushing = stale.map(async (step) => {
-    const { diffId, ...blob } = await pushLayer(repository, entriesOf(step));
+    const { diffId, ...blob } = await pushLayer(repository, entriesOf(step, step.placement!));
     manifest.layers[step.layer!] = { mediaType, ...blob };
     config.rootfs.diff_ids[step.layer!] = diffId;
     config.history![step.entry!]!.created = created;
   });
   await Promise.all(pushing);
-  const body = Buffer.from(JSON.stringify({ ...config, created, [INLINE_CACHE]: undefined }));
-  manifest.config = { mediaType: manifest.config.mediaType, digest: digestOf(body), size: body.length };
-  await repository.putBlob(manifest.config, body);
-  return { manifest, platform: { os: config.os, architecture: config.architecture, variant: config.variant } };
+  return { manifest, config: { ...config, created, [INLINE_CACHE]: undefined } as ImageConfig };
 }
 
 async function compareSteps(
@@ -82,10 +67,9 @@ async function compareSteps(
     const { entry, layer } = positions[index] ?? {};
     const placement =
       layer === undefined ? undefined : await readPlacement(repository, base.manifest.layers[layer]!, final.step);
-    const { destination = final.step.destination, isFolder = true } = placement ?? {};
-    const locate = (name: string): string => (isFolder ? path.posix.join(destination, name) : destination);
-    const files = new Map(namedFiles(final).map(([name, file]) => [locate(name), file]));
-    const before = new Map(base.steps[index]!.map(([name, signature]) => [locate(name), signature]));
+    const place = placement ?? { destination: final.step.destination, isFolder: true };
+    const files = placedFiles(namedFiles(final), place);
+    const before = placedFiles(base.steps[index]!, place);
     return { ...final, entry, layer, placement, files, ...differences(before, files) };
   });
   return Promise.all(comparing);
@@ -141,10 +125,6 @@ function stepsToRemake(steps: ComparedStep[]): ComparedStep[] | undefined {
   return stale;
 }
 
-function isUnusual({ path: file, type, isHardLinked }: ContextFile): boolean {
-  return type === 'special' || isHardLinked || /(^|\/)\.wh\./.test(file);
-}
-
 /** Whether `file` is `folder` or lies below it. */
 function holds(folder: string, file: string): boolean {
   return folder === '/' || `${file}/`.startsWith(`${folder}/`);
@@ -189,17 +169,4 @@ function lookUpIn(listings: Listings): (file: string) => Presence {
     if (!listing.has(path.posix.basename(file))) return 'absent';
     return listing.get(path.posix.basename(file)) ? 'folder' : 'other';
   };
-}
-
-function entriesOf({ step: { flags }, copy, placement, files }: ComparedStep): LayerEntry[] {
-  const owner = 'chown' in flags ? placement!.owner : { uid: 0, gid: 0 };
-  const entries = [...files].map(([name, { path: file, type, mode, content, size, modified }]): LayerEntry => {
-    // The real time matters: caches of compiled code, and web servers' ETags, go by it.
-    const entry = { path: name, type: ENTRY_TYPES[type], mode, mtime: new Date(modified), size: 0, ...owner };
-    if (type === 'link') return { ...entry, linkpath: content };
-    if (flags.chmod) entry.mode = parseInt(flags.chmod, 8);
-    const source = { file: path.join(copy!.context.root, file), hash: content };
-    return type === 'file' ? { ...entry, size, source } : entry;
-  });
-  return [...placement!.parents, ...entries];
 }

@@ -23,6 +23,12 @@ export interface RemoteImage {
   config: ImageConfig;
 }
 
+/** An image for one platform, whose layers are in the repository and whose config is not yet. */
+export interface PlatformImage {
+  manifest: Pick<ImageManifest, 'mediaType' | 'layers'> & { config: Pick<Descriptor, 'mediaType'> };
+  config: ImageConfig;
+}
+
 export interface StoredManifest {
   digest: string;
   content: ImageManifest | ImageIndex;
@@ -95,6 +101,22 @@ export class Repository {
   async beginUpload(): Promise<string> {
     const response = await this.#send('blobs/uploads/', { method: 'POST', headers: { 'content-length': '0' } });
     return (await this.#expect(response, 202)).resume().headers.location ?? '';
+  }
+
+  /** Stores an image under a tag, as an index if it is for several platforms. Returns its digest. */
+  async putImage(images: PlatformImage[], tag: string): Promise<string> {
+    const storing = images.map(async ({ manifest, config }) => {
+      const body = Buffer.from(JSON.stringify(config));
+      const blob = { mediaType: manifest.config.mediaType, digest: digestOf(body), size: body.length };
+      await this.putBlob(blob, body);
+      const whole: ImageManifest = { schemaVersion: 2, ...manifest, config: blob };
+      const stored = await this.putManifest(whole, images.length === 1 ? tag : undefined);
+      return { ...stored, platform: { os: config.os, architecture: config.architecture, variant: config.variant } };
+    });
+    const manifests = await Promise.all(storing);
+    if (manifests.length === 1) return manifests[0]!.digest;
+    const mediaType = manifests[0]!.mediaType === MEDIA_TYPE.dockerManifest ? MEDIA_TYPE.dockerIndex : MEDIA_TYPE.index;
+    return (await this.putManifest({ schemaVersion: 2, mediaType, manifests }, tag)).digest;
   }
 
   /** Stores a manifest under a tag, or else under its digest alone. */
