@@ -3,7 +3,7 @@
 import type { AuthService, BackstageCredentials, DiscoveryService } from '@backstage/backend-plugin-api';
 import type { ActionsRegistryService } from '@backstage/backend-plugin-api/alpha';
 import { NotAllowedError } from '@backstage/errors';
-import type { LogEvent } from '@slipway/core/browser';
+import type { Environment, LogEvent } from '@slipway/core/browser';
 import type { z as zod } from 'zod/v3';
 import type { Fleet } from './clusters/fleet.ts';
 import { createClient } from './scaffolder/client.ts';
@@ -114,12 +114,15 @@ export function registerActions({ actions, auth, discovery, fleet }: Dependencie
     attributes: READS,
     schema: {
       input: (z) => address(z).extend({ engine: z.string().optional(), tail: z.number().int().default(100) }),
-      output: (z) => z.object({ lines: z.array(z.string()) }),
+      output: (z) => z.object({ lines: z.array(z.string()), whyNone: z.string().optional() }),
     },
     async action({ input: { engine, tail, ...environment }, credentials }) {
       const query = new URLSearchParams({ tail: String(tail), ...(engine && { engine }) });
       const stream = await send(credentials, 'GET', `${pathOf(environment)}/logs?${query}`);
-      return { output: { lines: linesOf(stream) } };
+      const lines = linesOf(stream);
+      if (lines.length) return { output: { lines } };
+      const { status, diagnosis } = JSON.parse(await send(credentials, 'GET', pathOf(environment))) as Environment;
+      return { output: { lines, whyNone: diagnosis?.summary ?? `Nothing was printed. Its status is ${status}.` } };
     },
   });
 
@@ -134,7 +137,7 @@ export function registerActions({ actions, auth, discovery, fleet }: Dependencie
           entityRef: z.string().describe('Such as component:default/shop'),
           ref: z.string().optional().describe('A branch, tag or commit. Default: the default branch'),
           name: z.string().optional().describe('Default: ref'),
-          vars: z.record(z.string()).optional(),
+          vars: z.record(z.string()).optional().describe('Default: those of its last launch'),
           ttl: z.string().optional().describe('Its lifetime, such as 4h'),
           cluster: z.string().optional(),
         }),

@@ -91,3 +91,7 @@ export function readSettings(config: Config): Settings {
     : { frequency: { minutes: 5 }, timeout: { minutes: 4 }, initialDelay: { seconds: 30 } };
   return { ...data, sweepSchedule };
 }
+
+export function secretsOf({ launch }: Settings, repo: string): Record<string, string> {
+  return launch.repositories.find((listed) => listed.repo === repo.toLowerCase())?.secrets ?? {};
+}

@@ -228,7 +228,7 @@ describe('what goes wrong', () => {
     ['POST', '/launches', { entityRef: 'shop', cluster: 'mars' }, /^404 .*local, away/],
     ['POST', '/environments/local/{name}/extend', { duration: 'soon' }, /^400 .*duration/],
     ['POST', '/environments/local/{name}/restart', { engine: 'absent' }, /^40[04] .*absent/],
-    ['GET', '/environments?limit=1000', undefined, /^400 limit/],
+    ['GET', '/environments?limit=1000', undefined, /^400 "limit" must be at most 200/],
     ['GET', '/environments/local/absent', undefined, /^404 /],
     ['DELETE', '/environments/local/..%2Fkube-system', undefined, /^40[04] /],
   ])('bad input to %s %s is refused with the reason (%#)', async (method, path, body, reason) => {
@@ -390,7 +390,7 @@ test('a teammate extends, pins, sleeps, wakes, restarts and deletes an environme
   expect(await post('pin', { pinned: true })).toMatchObject({ pinned: true, expiresAt: null });
   await until('the list to show the pin', async () => (await listed(portal, `search=${shop.name}`))[0].pinned);
   const shorter = await portal.api('guest', 'POST', '/launches', { entityRef: 'shop', ttl: '1h' });
-  expect(await messageOf(shorter)).toMatch(/^409 guest\/main is pinned.*Unpin/);
+  expect(await messageOf(shorter)).toMatch(/^409 guest\/main of .* is pinned.*Unpin/);
 
   expect(await post('sleep')).toMatchObject({ status: 'sleeping' });
   await becomes(portal, shop.name, 'sleeping');

@@ -3,6 +3,7 @@ import type { BackstageCredentials } from '@backstage/backend-plugin-api';
 import { AuthorizeResult, type PolicyDecision } from '@backstage/plugin-permission-common';
 import { type Environment, type PortalFacts, slipwayPermissions } from '@slipway/core/browser';
 import type { Settings } from '../settings.ts';
+import { wordedEnvironment } from '../wording/environment.ts';
 import { withoutApplicationOutput } from './application-output.ts';
 import type { OwnedEnvironment } from './ownership.ts';
 import { rules } from './rules.ts';
@@ -47,6 +48,11 @@ export class Caller {
     this.#ownersOnly = claims.some((claim) => access.admins.includes(claim.toLowerCase())) ? [] : access.ownersOnly;
   }
 
+  /** Milliseconds until the caller's sign-in expires. */
+  get timeLeft(): number {
+    return (this.credentials.expiresAt?.getTime() ?? Infinity) - Date.now();
+  }
+
   owns(owned: OwnedEnvironment): boolean {
     return rules.isOwner.apply(owned, { claims: this.#claims });
   }
@@ -67,7 +73,7 @@ export class Caller {
 
   require(right: EnvironmentRight, owned: OwnedEnvironment): void {
     const { name, identity } = owned.environment;
-    if (!this.#policyAllows('read', owned)) throw refusal('read', name);
+    if (!this.#policyAllows('read', owned)) throw refusal('read', 'this environment');
     if (!this.#policyAllows(right, owned)) throw refusal(right, name);
     if (this.may(right, owned)) return;
     throw new NotAllowedError(
@@ -82,7 +88,14 @@ export class Caller {
     const can = { logs: this.may('logs', owned), manage: this.may('manage', owned), delete: this.may('delete', owned) };
     const whole = environment.diagnosis;
     const diagnosis = whole && !can.logs ? withoutApplicationOutput(whole) : whole;
-    return { ...environment, diagnosis, cluster, ownerRef, components, mine: this.owns(owned), can };
+    return {
+      ...wordedEnvironment({ ...environment, diagnosis }),
+      cluster,
+      ownerRef,
+      components,
+      mine: this.owns(owned),
+      can,
+    };
   }
 
   #policyAllows(right: EnvironmentRight, owned: OwnedEnvironment): boolean {

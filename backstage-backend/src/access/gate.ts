@@ -9,6 +9,7 @@ import { find, NotFoundError } from '@slipway/core';
 import { slipwayPermissions } from '@slipway/core/browser';
 import type { Request } from 'express';
 import type { Fleet } from '../clusters/fleet.ts';
+import { describeRemoval, type Removals } from '../clusters/removals.ts';
 import type { Settings } from '../settings.ts';
 import { Caller, type EnvironmentRight, type Right, type Standing } from './caller.ts';
 import type { OwnedEnvironment, Ownership } from './ownership.ts';
@@ -24,6 +25,7 @@ interface Dependencies {
   settings: Settings;
   fleet: Fleet;
   ownership: Ownership;
+  removals: Removals;
 }
 
 export interface Gate {
@@ -35,7 +37,7 @@ export interface Gate {
 
 /** Registers the permissions, and returns the way into every route. */
 export function createGate(dependencies: Dependencies): Gate {
-  const { permissionsRegistry, settings, fleet, ownership } = dependencies;
+  const { permissionsRegistry, settings, fleet, ownership, removals } = dependencies;
   permissionsRegistry.addResourceType({
     resourceRef: environmentResourceRef,
     permissions: Object.values(slipwayPermissions),
@@ -56,13 +58,19 @@ export function createGate(dependencies: Dependencies): Gate {
     caller.requireAny(right);
     return caller;
   };
+  const absenceOf = async (caller: Caller, cluster: string, name: string): Promise<NotFoundError> => {
+    const removal = await removals.find(cluster, name);
+    const isTold = removal && caller.may('read', await ownership.of({ cluster, environment: removal.environment }));
+    const unknown = `There is no environment ${name}. Look for it in the list of previews.`;
+    return new NotFoundError(isTold ? describeRemoval(removal) : unknown);
+  };
   const open: Gate['open'] = async (request, right) => {
     const caller = await admit(request, right);
     const mirror = fleet.mirror(request.params.cluster);
     // Not from memory: the name may have passed to another owner while the watch was behind.
     const name = request.params.name!;
     const environment = await mirror.read((cluster) => find(cluster, name));
-    if (!environment) throw new NotFoundError(`There is no environment ${name}. It may have expired or been deleted.`);
+    if (!environment) throw await absenceOf(caller, mirror.name, name);
     const owned = await ownership.of({ cluster: mirror.name, environment });
     caller.require(right, owned);
     return { caller, owned };

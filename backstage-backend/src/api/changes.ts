@@ -3,6 +3,7 @@ import {
   ConflictError,
   down,
   extend,
+  guestLink,
   messageOf,
   type Operation,
   pin,
@@ -10,13 +11,13 @@ import {
   restart,
   RolloutError,
   sleep,
-  updatePullRequest,
   wake,
 } from '@slipway/core';
 import type { Environment, PortalEnvironment, PortalRoutes } from '@slipway/core/browser';
 import type { Request } from 'express';
 import * as z from 'zod';
 import { audited } from '../audit.ts';
+import type { Placed } from '../clusters/fleet.ts';
 import type { Context, Handlers } from './context.ts';
 import { parse } from './input.ts';
 
@@ -25,26 +26,19 @@ const BEGIN_WITHIN = 30_000;
 const nothing = z.strictObject({});
 const restartBody = z.strictObject({ engine: z.string().min(1).max(253) });
 const extendBody = z.strictObject({ duration: z.string().max(100) });
+const resetBody = restartBody.partial();
+const linkBody = extendBody.extend({ endpoint: z.string().max(253) }).partial();
 const pinBody = z.strictObject({ pinned: z.boolean() });
 
 type Routes = Pick<Handlers, Extract<keyof PortalRoutes, `${'POST' | 'DELETE'} /environments/${string}`>>;
 type Act<Body> = (cluster: Cluster, name: string, body: Body, operation: Operation) => Promise<Environment>;
 
-export function changeRoutes({ auditor, gate, fleet, github, background, logger }: Context): Routes {
-  /** Keeps the pull request's comment and deployment true. The reply does not wait for GitHub. */
-  function updateComment(environment: Environment, removed?: string): void {
-    if (!environment.identity.pr) return;
-    void background.run(async () => {
-      const warnings = await github
-        .credentials(environment.identity.repo)
-        .then((credentials) => (credentials ? updatePullRequest(credentials, environment, { removed }) : []))
-        .catch((error: unknown) => [messageOf(error)]);
-      for (const warning of warnings) logger.warn(`Updating the pull request of ${environment.name}: ${warning}`);
-    });
-  }
-
+export function changeRoutes({ auditor, gate, fleet, background, logger, pullRequests }: Context): Routes {
   /** Resolves when the change is done or, for one that goes on to wait for pods, when it has been accepted. */
-  function begin(name: string, change: (operation: Operation) => Promise<Environment>): Promise<Environment> {
+  function begin(
+    { cluster, environment: { name } }: Placed,
+    change: (operation: Operation) => Promise<Environment>,
+  ): Promise<Environment> {
     const { promise, resolve, reject } = Promise.withResolvers<Environment>();
     // Without a limit, the change could happen minutes after a proxy has told the caller that it timed out.
     const late = new AbortController();
@@ -57,12 +51,13 @@ export function changeRoutes({ auditor, gate, fleet, github, background, logger 
       try {
         const changed = await change({ signal: AbortSignal.any([stopping, late.signal]), onProgress });
         resolve(changed);
-        updateComment(changed);
+        pullRequests.update({ cluster, environment: changed });
       } catch (error) {
         // The rest of the message can be the application's log, which is for its owners.
         logger.info(`Could not change ${name}: ${messageOf(error).split('\n')[0]}`);
         reject(late.signal.aborted ? busy : error);
-        if (error instanceof RolloutError && error.aftermath.environment) updateComment(error.aftermath.environment);
+        const environment = error instanceof RolloutError && error.aftermath.environment;
+        if (environment) pullRequests.update({ cluster, environment });
       }
     });
     return promise.finally(() => clearTimeout(timer));
@@ -80,7 +75,7 @@ export function changeRoutes({ auditor, gate, fleet, github, background, logger 
       const body = parse(schema, request.body);
       const { cluster } = fleet.mirror(owned.cluster);
       const { name } = owned.environment;
-      return caller.view(owned, await begin(name, (operation) => act(cluster, name, body, operation)));
+      return caller.view(owned, await begin(owned, (operation) => act(cluster, name, body, operation)));
     });
   }
 
@@ -102,7 +97,9 @@ export function changeRoutes({ auditor, gate, fleet, github, background, logger 
     },
 
     async 'POST /environments/:cluster/:name/reset'(request, response) {
-      const resetting = await manage(request, 'reset', nothing, (cluster, name, _, how) => reset(cluster, name, how));
+      const resetting = await manage(request, 'reset', resetBody, (cluster, name, { engine }, how) =>
+        reset(cluster, name, { ...how, engine }),
+      );
       response.status(202).json(resetting);
     },
 
@@ -120,13 +117,23 @@ export function changeRoutes({ auditor, gate, fleet, github, background, logger 
       response.json(changed);
     },
 
+    async 'POST /environments/:cluster/:name/link'(request, response) {
+      const meta = { ...request.params, actionType: 'link', input: linkBody.safeParse(request.body).data ?? {} };
+      const link = await audited(auditor, { eventId: 'environment-manage', request, meta }, async () => {
+        const { owned } = await gate.open(request, 'manage');
+        const wanted = parse(linkBody, request.body);
+        return fleet.mirror(owned.cluster).read((cluster) => guestLink(cluster, owned.environment.name, wanted));
+      });
+      response.set('cache-control', 'no-store').json(link);
+    },
+
     async 'DELETE /environments/:cluster/:name'(request, response) {
       const event = { eventId: 'environment-delete', severityLevel: 'high', request, meta: request.params } as const;
       await audited(auditor, event, async () => {
         const { owned } = await gate.open(request, 'delete');
         // No signal: a shutdown waits for a removal, which is quick, and does not leave half of it.
         await background.run(() => down(fleet.mirror(owned.cluster).cluster, owned.environment.name));
-        updateComment(owned.environment, 'It was deleted in the portal.');
+        pullRequests.update(owned, 'It was deleted in the portal.');
       });
       response.status(204).end();
     },

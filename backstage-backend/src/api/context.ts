@@ -5,9 +5,11 @@ import type { Gate } from '../access/gate.ts';
 import type { Ownership } from '../access/ownership.ts';
 import type { Background } from '../background.ts';
 import type { Fleet } from '../clusters/fleet.ts';
-import type { GitHub } from '../github.ts';
+import type { Removals } from '../clusters/removals.ts';
+import type { LaunchForms } from '../launch/form.ts';
 import type { Launcher } from '../launch/launcher.ts';
 import type { LaunchStore } from '../launch/store.ts';
+import type { PullRequests } from '../pull-requests.ts';
 import type { Settings } from '../settings.ts';
 import type { Sweep } from '../sweep.ts';
 
@@ -16,11 +18,13 @@ export interface Context {
   background: Background;
   fleet: Fleet;
   gate: Gate;
-  github: GitHub;
+  forms: LaunchForms;
   launcher: Launcher;
   launches: LaunchStore;
   logger: LoggerService;
   ownership: Ownership;
+  pullRequests: PullRequests;
+  removals: Removals;
   settings: Settings;
   sweep: Sweep;
 }

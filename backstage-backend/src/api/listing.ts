@@ -40,7 +40,7 @@ export function listingRoutes(context: Context): Pick<Handlers, 'GET /environmen
 
     async 'GET /changes'(request, response) {
       const caller = await gate.admit(request, 'read');
-      const bounds = { stopping: background.signal, lifetime: STREAM_LIFETIME };
+      const bounds = { stopping: background.signal, lifetime: Math.min(STREAM_LIFETIME, caller.timeLeft) };
       await sendEvents(response, bounds, (signal) => changesFor(caller, signal));
     },
   };

@@ -15,7 +15,7 @@ import { listingRoutes } from './listing.ts';
 const sweepBody = z.strictObject({ dryRun: z.boolean().default(false) });
 
 export function createRouter(context: Context): express.Router {
-  const { auditor, gate, sweep, background } = context;
+  const { auditor, gate, sweep, background, fleet, logger } = context;
   const handlers: Handlers = {
     ...listingRoutes(context),
     ...inspectionRoutes(context),
@@ -46,6 +46,7 @@ export function createRouter(context: Context): express.Router {
     await gate.admit(request, 'read');
     response.type('json').send(await readFile(new URL('../../openapi.json', import.meta.url)));
   });
-  router.use(((error, _request, _response, next) => next(toHttpError(error))) satisfies ErrorRequestHandler);
+  router.use(((error, _request, _response, next) =>
+    next(toHttpError(error, fleet, logger))) satisfies ErrorRequestHandler);
   return router;
 }

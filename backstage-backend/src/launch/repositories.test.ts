@@ -2,6 +2,8 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
+import { respectingRateLimits } from '@slipway/core';
+import { Checkouts } from './checkouts.ts';
 import { Repositories } from './repositories.ts';
 
 const never = () => new Promise(() => {});
@@ -17,8 +19,14 @@ afterEach(() => {
 async function startCheckout(signal) {
   const asked = Promise.withResolvers();
   const reader = { readTree: () => (asked.resolve(), never()) };
-  const repositories = new Repositories(reader, { urlOf: (repo) => `https://github.example/${repo}` }, directory);
-  const outcome = repositories.withCheckout({ launchId: '1', repo: 'acme/shop', ref: 'main', signal }, never);
+  const github = {
+    urlOf: (repo) => `https://github.example/${repo}`,
+    credentials: async () => undefined,
+    rateLimitOf: respectingRateLimits,
+    limitedUntil: async () => undefined,
+  };
+  const repositories = new Repositories(reader, github, new Checkouts(directory));
+  const outcome = repositories.withCheckout({ runId: '1', repo: 'acme/shop', ref: 'main', signal }, never);
   await asked.promise;
   return { outcome };
 }

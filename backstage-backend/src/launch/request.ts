@@ -1,5 +1,5 @@
 import type { Entity } from '@backstage/catalog-model';
-import { InputError } from '@slipway/core';
+import { InputError, parseDuration } from '@slipway/core';
 import { type Identity, type LaunchRequest, PROJECT_SLUG_ANNOTATION } from '@slipway/core/browser';
 import * as z from 'zod';
 
@@ -16,6 +16,14 @@ function optional(schema: z.ZodString): z.ZodType<string | undefined> {
     .optional();
 }
 
+function isDuration(text: string): boolean {
+  try {
+    return parseDuration(text, 'ttl') > 0;
+  } catch {
+    return false;
+  }
+}
+
 export const launchRequest = z.strictObject({
   entityRef: z.string().trim().min(1).max(300),
   ref: optional(
@@ -23,13 +31,18 @@ export const launchRequest = z.strictObject({
       .string()
       .max(150)
       // What git itself refuses in a name. In a URL, `..` would lead to another repository.
-      .refine((ref) => !/[\p{Cc}\s~^:?*[\\]|\.\.|@\{|(^|\/)[./]|[./]$/u.test(ref), 'is not a branch, tag or commit'),
+      .refine(
+        (ref) => !/[\p{Cc}\s~^:?*[\\]|\.\.|@\{|(^|\/)[./]|[./]$/u.test(ref),
+        'is not the name of a branch, tag or commit. Check it for spaces and stray characters',
+      ),
   ),
   name: optional(z.string().max(100)),
   vars: z.record(z.string(), z.string()).optional(),
-  ttl: optional(z.string().max(100)),
+  ttl: optional(z.string().max(100).refine(isDuration, 'must be a duration with a unit, such as 4h or 3d')),
   cluster: optional(z.string().max(63)),
 }) satisfies z.ZodType<LaunchRequest>;
+
+export const launchFormQuery = launchRequest.omit({ vars: true, ttl: true });
 
 /**
  * The repository follows from the slug alone, as its secrets do: were it the entity's source location, an entity

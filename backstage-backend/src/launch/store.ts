@@ -1,7 +1,5 @@
-import type { DatabaseService } from '@backstage/backend-plugin-api';
 import type { Launch } from '@slipway/core/browser';
-
-type Knex = Awaited<ReturnType<DatabaseService['getClient']>>;
+import type { Knex } from '../database.ts';
 
 const TABLE = 'launches';
 export const HEARTBEAT_EVERY = 3_000;
@@ -18,59 +16,76 @@ interface Row {
   launch: string;
   /** Asks the replica that runs it to stop. */
   cancelled: boolean;
+  attempt: number;
+  config: string | null;
 }
 
-const migrations = {
-  '1-launches': {
-    up: (knex: Knex) =>
-      knex.schema.createTable(TABLE, (table) => {
-        table.increments('position');
-        table.string('id').notNullable().unique();
-        table.string('owner').notNullable();
-        table.string('state').notNullable();
-        table.bigInteger('seen_at').notNullable();
-        table.text('launch', 'mediumtext').notNullable();
-      }),
-    down: (knex: Knex) => knex.schema.dropTable(TABLE),
-  },
-  '2-cancelled': {
-    up: (knex: Knex) =>
-      knex.schema.alterTable(TABLE, (table) => void table.boolean('cancelled').notNullable().defaultTo(false)),
-    down: (knex: Knex) => knex.schema.alterTable(TABLE, (table) => void table.dropColumn('cancelled')),
-  },
-};
+/** One replica's try at a launch, with all that it takes to run it. */
+export interface Attempt {
+  launch: Launch;
+  owner: string;
+  /** The component's config file, if it names one. */
+  config?: string;
+  /** It rises when a replica takes the launch over, and only the latest attempt may write. */
+  number: number;
+}
 
-/**
- * The progress of launches, in Backstage's database: a launch can fail before the cluster holds anything of it, and
- * any replica may be asked about it. Environments themselves are stored in the cluster alone.
- */
+/** Launches, in Backstage's database: one can fail before the cluster holds anything of it, and any replica may be asked. */
 export class LaunchStore {
   readonly #knex: Knex;
 
-  private constructor(knex: Knex) {
+  constructor(knex: Knex) {
     this.#knex = knex;
   }
 
-  static async open(database: DatabaseService): Promise<LaunchStore> {
-    const knex = await database.getClient();
-    if (!database.migrations?.skip) {
-      const migrationSource = {
-        getMigrations: async () => Object.keys(migrations),
-        getMigrationName: (name: string) => name,
-        getMigration: async (name: keyof typeof migrations) => migrations[name],
-      };
-      await knex.migrate.latest({ migrationSource });
-    }
-    return new LaunchStore(knex);
+  /** `check` gets the owner's running launches, and throws to refuse this one. Replicas take turns at it. */
+  async add({ launch, owner, config }: Attempt, check: (running: Launch[]) => void): Promise<void> {
+    await this.#knex.transaction(async (transaction) => {
+      await takeTurn(transaction);
+      const running = await transaction<Row>(TABLE).where({ owner, state: 'running' });
+      check(running.map(launchOf));
+      await transaction<Row>(TABLE).insert({ id: launch.id, owner, config: config ?? null, ...columnsOf(launch) });
+    });
   }
 
-  async add(launch: Launch, owner: string): Promise<void> {
-    await this.#knex<Row>(TABLE).insert({ id: launch.id, owner, ...columnsOf(launch) });
+  /** Also a sign of life. Tells whether the attempt should go on. */
+  async save({ launch, number }: Attempt): Promise<'wanted' | 'cancelled' | 'taken-over'> {
+    const own = { id: launch.id, attempt: number };
+    await this.#knex<Row>(TABLE).where(own).update(columnsOf(launch));
+    const row = await this.#knex<Row>(TABLE).where(own).first('cancelled');
+    if (!row) return 'taken-over';
+    return row.cancelled ? 'cancelled' : 'wanted';
   }
 
-  /** Also a sign of life. */
-  async save(launch: Launch): Promise<void> {
-    await this.#knex<Row>(TABLE).where({ id: launch.id }).update(columnsOf(launch));
+  /** Makes an orphan of it now, so that no replica has to wait out its silence. */
+  async release({ launch, number }: Attempt): Promise<void> {
+    await this.#knex<Row>(TABLE)
+      .where({ id: launch.id, attempt: number })
+      .update({ seen_at: Date.now() - SILENT_FOR });
+  }
+
+  /** Takes over the launches whose replica has gone silent. Of replicas that try at once, one gets each. */
+  async adoptOrphans(): Promise<(Attempt & { silentSince: number })[]> {
+    const silent = ['seen_at', '<=', Date.now() - SILENT_FOR] as const;
+    const orphans = await this.#knex<Row>(TABLE)
+      .where({ state: 'running' })
+      .where(...silent);
+    const adopting = orphans.map(async (row) => {
+      const { id, owner, config, attempt } = row;
+      const isWon = await this.#knex<Row>(TABLE)
+        .where({ id, attempt, state: 'running' })
+        .where(...silent)
+        .update({ attempt: attempt + 1, seen_at: Date.now() });
+      const adopted = { launch: launchOf(row), owner, config: config ?? undefined, number: attempt + 1 };
+      return isWon ? [{ ...adopted, silentSince: Number(row.seen_at) }] : [];
+    });
+    return (await Promise.all(adopting)).flat();
+  }
+
+  /** Whether that attempt has ended. Undefined for a launch that this database doesn't know. */
+  async isOver(id: string, number: number): Promise<boolean | undefined> {
+    const row = await this.#knex<Row>(TABLE).where({ id }).first('state', 'attempt');
+    return row && (row.state !== 'running' || row.attempt > number);
   }
 
   async remove(...ids: string[]): Promise<void> {
@@ -79,10 +94,6 @@ export class LaunchStore {
 
   async cancel(id: string): Promise<void> {
     await this.#knex<Row>(TABLE).where({ id }).update({ cancelled: true });
-  }
-
-  async isCancelled(id: string): Promise<boolean> {
-    return Boolean(await this.#knex<Row>(TABLE).where({ id, cancelled: true }).first('id'));
   }
 
   /** Newest first. */
@@ -95,17 +106,6 @@ export class LaunchStore {
     return row && launchOf(row);
   }
 
-  /** In the order in which they were added. */
-  async running(owner: string): Promise<Launch[]> {
-    return (await this.#knex<Row>(TABLE).where({ owner, state: 'running' }).orderBy('position')).map(launchOf);
-  }
-
-  /** Those whose replica has gone silent. */
-  async orphans(): Promise<Launch[]> {
-    const running = this.#knex<Row>(TABLE).where({ state: 'running' });
-    return (await running.where('seen_at', '<', Date.now() - SILENT_FOR)).map(launchOf);
-  }
-
   async forgetOld(): Promise<void> {
     await this.#knex<Row>(TABLE)
       .whereNot({ state: 'running' })
@@ -114,7 +114,12 @@ export class LaunchStore {
   }
 }
 
-function columnsOf(launch: Launch): Omit<Row, 'id' | 'owner' | 'cancelled'> {
+/** Writing the one row of this table locks it until the transaction ends, in every database that Backstage supports. */
+async function takeTurn(transaction: Knex): Promise<void> {
+  await transaction('launch_turn').update({ taken_at: Date.now() });
+}
+
+function columnsOf(launch: Launch): Pick<Row, 'state' | 'seen_at' | 'launch'> {
   return { state: launch.state, seen_at: Date.now(), launch: JSON.stringify(launch) };
 }
 

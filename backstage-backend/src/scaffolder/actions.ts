@@ -7,11 +7,12 @@ import { errorForTask, progressForTask } from './task-log.ts';
 
 type Action = Parameters<ScaffolderActionsExtensionPoint['addActions']>[number];
 
+export const CREATE_ACTION = 'slipway:environment:create';
 const POLL_EVERY = 500;
 
 export function createEnvironmentAction(call: Call, portalUrl: string): Action {
   return createTemplateAction({
-    id: 'slipway:environment:create',
+    id: CREATE_ACTION,
     description: "Launches a preview environment of a catalog component as the template's user, and waits for it.",
     supportsDryRun: true,
     schema: {
@@ -23,7 +24,7 @@ export function createEnvironmentAction(call: Call, portalUrl: string): Action {
           z
             .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
             .optional()
-            .describe('Values for `vars` in slipway.yaml'),
+            .describe('Values for the variables that the repository reads. Default: those of its last launch'),
         ttl: (z) => z.string().optional().describe('Its lifetime, such as 4h'),
         cluster: (z) => z.string().optional().describe('A name from slipway.clusters. Default: the first'),
       },
@@ -42,13 +43,19 @@ export function createEnvironmentAction(call: Call, portalUrl: string): Action {
     async handler(ctx) {
       if (ctx.isDryRun) return void ctx.logger.info(`Would launch ${ctx.input.entityRef}.`);
       const credentials = await ctx.getInitiatorCredentials();
-      const vars = Object.fromEntries(Object.entries(ctx.input.vars ?? {}).map(([key, value]) => [key, String(value)]));
+      const given = ctx.input.vars;
+      const vars = given && Object.fromEntries(Object.entries(given).map(([key, value]) => [key, String(value)]));
       // A task that is resumed after a restart follows the launch that it had started.
-      const id = await ctx.checkpoint({
+      const { id, link } = await ctx.checkpoint({
         key: `slipway.launch.${ctx.step?.id}.${JSON.stringify(ctx.each ?? '')}`,
-        fn: async () =>
-          ((await (await call(credentials, 'POST', '/launches', { ...ctx.input, vars })).json()) as Launch).id,
+        async fn() {
+          const started = (await (
+            await call(credentials, 'POST', '/launches', { ...ctx.input, vars })
+          ).json()) as Launch;
+          return { id: started.id, link: `${portalUrl}/previews/${started.cluster}/${started.name}` };
+        },
       });
+      ctx.logger.info(`The launch goes on if the portal restarts or your sign-in expires. Follow it at ${link}`);
       let launch: Launch;
       let shown = 0;
       do {
@@ -57,15 +64,15 @@ export function createEnvironmentAction(call: Call, portalUrl: string): Action {
           await call(credentials, 'POST', `/launches/${id}/cancel`);
           throw new Error('The task was cancelled, so its launch is being stopped.');
         }
-        launch = await readLaunch(() => call(credentials, 'GET', `/launches/${id}`));
+        launch = await readLaunch(() => call(credentials, 'GET', `/launches/${id}`), link);
         const lines = progressForTask(launch);
         for (const line of lines.slice(shown)) ctx.logger.info(line);
         shown = lines.length;
       } while (launch.state === 'running');
-      if (launch.state === 'failed') throw new Error(errorForTask(launch));
+      if (launch.state === 'failed') throw new Error(errorForTask(launch, link));
       ctx.output('name', launch.name);
       ctx.output('cluster', launch.cluster);
-      ctx.output('link', `${portalUrl}/previews/${launch.cluster}/${launch.name}?open`);
+      ctx.output('link', `${link}?open`);
       if (launch.url) ctx.output('url', launch.url);
     },
   });

@@ -2,11 +2,11 @@ import { expect, test } from '@jest/globals';
 import { errorForTask, progressForTask } from './task-log.ts';
 
 const host = 'web-3f9a1c07be.preview.example';
-const failure = (diagnosis) => ({ name: 'shop', error: 'private', diagnosis: { events: [], logs: [], ...diagnosis } });
+const failure = (diagnosis) => ({ created: true, error: 'private', diagnosis: { events: [], logs: [], ...diagnosis } });
 
 test("a task's error names the cause, without log lines, events or hosts", () => {
   const crash = { cause: 'crash', engine: 'web', summary: 'web exited.', logs: ['private'], events: ['private'] };
-  expect(errorForTask(failure(crash))).toBe('web exited. The page of the environment shop has the details.');
+  expect(errorForTask(failure(crash), '/previews/shop')).toBe('web exited. Its page has the details: /previews/shop');
   for (const more of [{ cause: 'endpoint', engine: 'web' }, { cause: 'rejected' }])
     expect(errorForTask(failure({ ...more, summary: `${host} failed` }))).not.toMatch(/preview.example|private/);
 });

@@ -2,14 +2,18 @@
 // application's output and none of its addresses: those stay on the environment's page.
 import type { Launch } from '@slipway/core/browser';
 
-/** The engines' states. The other entries of a launch's progress can name its hosts. */
+/** The states of builds and engines. The other entries of a launch's progress can name its hosts. */
 export function progressForTask({ progress }: Launch): string[] {
-  return progress.flatMap(({ engine, message }) => (engine ? `${engine}: ${message}` : []));
+  return progress.flatMap(({ engine, build, state, message }) => {
+    // A build's steps quote its Dockerfile.
+    if (build) return message === state ? `${build}: ${state}` : [];
+    return engine ? `${engine}: ${message}` : [];
+  });
 }
 
-export function errorForTask({ name, error, diagnosis }: Launch): string | undefined {
+export function errorForTask({ created, error, diagnosis }: Launch, link: string): string | undefined {
   if (!diagnosis) return error;
   const isAboutPods = diagnosis.engine !== undefined && diagnosis.cause !== 'endpoint';
   const cause = isAboutPods ? diagnosis.summary : `The launch failed (${diagnosis.cause}).`;
-  return `${cause} The page of the environment ${name} has the details.`;
+  return `${cause} ${created ? `Its page has the details: ${link}` : 'Previews shows you the details.'}`;
 }

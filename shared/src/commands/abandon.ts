@@ -5,7 +5,7 @@ import { findStored } from './list.ts';
 import { INTERRUPTED } from '../model/status.ts';
 import type { EnvironmentRecord } from '../state/record.ts';
 import { withLock } from './lock.ts';
-import { Timeline } from '../rollout/timeline.ts';
+import { Timeline } from '../model/timeline.ts';
 import { recover } from './recover.ts';
 import type { KeepOnFailure, Operation } from './requests.ts';
 

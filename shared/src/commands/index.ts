@@ -37,6 +37,7 @@ export const logs: typeof Commands.logs = masked(async function* (...args) {
 // These read no environment's secrets, or their result is one.
 export const accessToken = onFirstUse(load, 'accessToken');
 export const guestLink = onFirstUse(load, 'guestLink');
+export const givenVariables = onFirstUse(load, 'givenVariables');
 export const install = onFirstUse(load, 'install');
 export const issueCredential = onFirstUse(load, 'issueCredential');
 export const planInstallation = onFirstUse(load, 'planInstallation');
@@ -44,4 +45,6 @@ export const uninstall = onFirstUse(load, 'uninstall');
 
 // These need no cluster.
 export const checkElement: typeof Commands.checkElement = async (file) => (await load()).checkElement(file);
+export const offeredVariables: typeof Commands.offeredVariables = async (...args) =>
+  (await load()).offeredVariables(...args);
 export const init: typeof Commands.writeStarterFiles = async (request) => (await load()).writeStarterFiles(request);

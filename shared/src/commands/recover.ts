@@ -11,7 +11,7 @@ import type { Revision } from '../plan/draft.ts';
 import type { LockedEnvironment } from '../state/locked-environment.ts';
 import { shortenDiagnosis } from '../model/masker.ts';
 import { isTimeout, withCleanupDeadline } from '../kube/deadline.ts';
-import type { Timeline } from '../rollout/timeline.ts';
+import type { Timeline } from '../model/timeline.ts';
 import { removeQuietly } from './remove.ts';
 import type { KeepOnFailure } from './requests.ts';
 import { beginDeploy, completeDeploy } from '../rollout/deploy.ts';
@@ -46,13 +46,17 @@ export function keepsFailure({ state }: LockedEnvironment, keepOnFailure: KeepOn
 export function recover(locked: LockedEnvironment, failure: Failure): Promise<Aftermath> {
   const { good } = locked.state;
   const { timeline, diagnosis, attempted, keepOnFailure } = failure;
-  timeline.add(diagnosis.summary, diagnosis.engine);
+  timeline.addFailure(diagnosis);
   return withCleanupDeadline(locked.cluster, RECOVERY_TIME, async (cluster) => {
     if (keepsFailure(locked, keepOnFailure)) return keep(cluster, locked, failure);
     if (!good && !locked.record.revision && !locked.record.mayHaveServed) {
       timeline.report({ type: 'phase', message: 'Removing the environment' });
       locked.lock.drop();
-      return { outcome: 'removed', leftovers: await removeQuietly(cluster, locked, locked.settings) };
+      const leftovers = await removeQuietly(cluster, locked, locked.settings);
+      // The Namespace lasts a few seconds more. A portal that watches it keeps the cause for those who follow a link.
+      if (!leftovers.length)
+        await locked.saveEvent({ type: 'deploy-failed', diagnosis, hasAllObjects: false }).catch(() => {});
+      return { outcome: 'removed', leftovers };
     }
     return good && good.hash !== attempted?.hash
       ? rollBack(under(cluster, locked.lock.lost), locked, good, failure)

@@ -13,7 +13,7 @@ import { engineKindOf, isScalable, isWorkload } from '../kube/workloads.ts';
 import { checkEngine } from '../state/open.ts';
 import type { LockedEnvironment } from '../state/locked-environment.ts';
 import { withLock } from './lock.ts';
-import { Timeline } from '../rollout/timeline.ts';
+import { Timeline } from '../model/timeline.ts';
 import { describeWithHealth } from './list.ts';
 import { afterWrites, diagnosisOf } from './recover.ts';
 import type { Operation } from './requests.ts';
@@ -102,7 +102,7 @@ export async function resume(
   } catch (error) {
     locked.lock.lost.throwIfAborted();
     const diagnosis = diagnosisOf(error, locked.cluster);
-    timeline.add(diagnosis.summary, diagnosis.engine);
+    timeline.addFailure(diagnosis);
     const aftermath = await afterWrites(locked, [
       locked.saveState({ timeline: timeline.entries }),
       locked.saveEvent({ type: 'resume-failed', diagnosis }),

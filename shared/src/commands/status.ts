@@ -22,6 +22,7 @@ import { assess } from '../rollout/workload-state.ts';
 import { containersOf, isWorkload, podSpecOf } from '../kube/workloads.ts';
 import { namespaceOf, openEnvironment } from '../state/open.ts';
 import { describeStored } from '../state/record.ts';
+import { claimMountsOf } from '../plan/data/mounts.ts';
 import { readChainCounters } from '../chains/counters.ts';
 import { recordedFailures } from '../model/status.ts';
 import { healthOf, summarisePod } from '../rollout/health.ts';
@@ -46,7 +47,8 @@ export async function status(cluster: Cluster, ref: EnvironmentRef): Promise<Env
     const workload = workloads.find(({ metadata }) => metadata.name === engine.name);
     return workload ? liveStatusOf(engine, environment, workload, pods) : absentStatusOf(engine, environment, failures);
   });
-  const detail = { ...environment, engines, timeline: state.timeline, counters };
+  const { variables = [] } = state.failed ?? state.good ?? {};
+  const detail = { ...environment, engines, timeline: state.timeline, counters, variables };
   if (environment.status !== 'degraded' || !health.problem) return detail;
   const diagnosis = await withEvidence(client, health.problem, workloads, pods);
   return { ...detail, diagnosis: shortenDiagnosis(diagnosis, cluster.masker) };
@@ -74,6 +76,7 @@ function liveStatusOf(engine: EngineSummary, environment: Environment, workload:
     replicas,
     restarts: pods.flatMap(statusesOf).reduce((total, { restartCount }) => total + restartCount, 0),
     containers: containersOf(podSpecOf(workload)!).map(({ name }) => name),
+    hasVolumes: claimMountsOf([workload]).length > 0,
   };
 }
 

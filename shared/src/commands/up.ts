@@ -7,7 +7,7 @@ import { platformsOf } from '../plan/nodes.ts';
 import { type Plan, planRevision } from '../plan/plan.ts';
 import { beginDeploy, type Deploy, recordDeploy, rollOutDeploy } from '../rollout/deploy.ts';
 import { Informer } from '../rollout/informer.ts';
-import { Timeline } from '../rollout/timeline.ts';
+import { Timeline } from '../model/timeline.ts';
 import { claimPorts } from '../routing/ports.ts';
 import type { LockedEnvironment } from '../state/locked-environment.ts';
 import { describeRecord, type EnvironmentRecord } from '../state/record.ts';
@@ -48,7 +48,9 @@ export function up(outer: Cluster, request: UpRequest): Promise<UpResult> {
 
     const rendered = await render(cluster, inputs);
     if (!existing) checkEnvironmentLimits(await others, request, settings);
-    const builds = await buildImages(cluster, inputs, rendered, { deadline });
+    const timeline = new Timeline(request.onProgress);
+    const building = { ...inputs, request: { ...request, onProgress: timeline.report } };
+    const builds = await buildImages(cluster, building, rendered, { deadline });
     const plan = planRevision({ ...rendered, builtImages: imagesOf(builds) });
 
     // Watches that start beside the claim of the lock save a round trip.
@@ -58,7 +60,6 @@ export function up(outer: Cluster, request: UpRequest): Promise<UpResult> {
     if (isSuperseded(inputs, locked.record)) return superseded(inputs, locked.record);
 
     const wanted = new WantedCheck(request.isWanted);
-    const timeline = new Timeline(request.onProgress);
     const run = { cluster: under(locked.cluster, wanted.signal), inputs, locked, wanted, timeline, deadline };
     return await deployPlan(run, { plan, builds }, informer);
   });

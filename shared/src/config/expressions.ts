@@ -115,7 +115,16 @@ function emptyValue(parent: PropertyKey[]): unknown {
 
 /** The terms of all the expressions in a text. */
 export function termsIn(text: string): string[] {
-  return [...text.matchAll(EXPRESSION)].flatMap(([, escape, body]) => (escape ? [] : termsOf(body!)));
+  return expressionsIn(text).flat();
+}
+
+/** Each expression of a text, as its terms. */
+export function expressionsIn(text: string): string[][] {
+  return [...text.matchAll(EXPRESSION)].filter(([, escape]) => !escape).map(([, , body]) => termsOf(body!));
+}
+
+export function literalOf(term: string): string | undefined {
+  return LITERAL.test(term) ? term.replaceAll("'", '') : undefined;
 }
 
 /** Splits `a || b || 'text'` at each `||` that is outside quotes. */
@@ -133,8 +142,7 @@ function isKnown(term: string, scope: Scope): boolean {
 }
 
 function lookUp(term: string, scope: Scope): string | undefined {
-  if (LITERAL.test(term)) return term.replaceAll("'", '');
-  return GENERATED.test(term) || ENDPOINT.test(term) ? reference(term) : scope.get(term);
+  return literalOf(term) ?? (GENERATED.test(term) || ENDPOINT.test(term) ? reference(term) : scope.get(term));
 }
 
 function explainMissing(term: string, scope: Scope): string {

@@ -1,4 +1,4 @@
-import type { Commit, Identity } from '../model/environment.ts';
+import type { Commit, Identity, Variable } from '../model/environment.ts';
 import type { SourcePosition } from '../model/errors.ts';
 import type { Build } from './build.ts';
 import type { Checkout } from './checkout.ts';
@@ -27,6 +27,8 @@ export interface SpecRequest {
   /** Relative to `directory`. Default: `slipway.yaml`, or else a Compose file. */
   config?: string;
   vars?: Record<string, string>;
+  /** Refuse a variable that the repository's files don't read. Default: a note says so. */
+  refusesUnknownVars?: boolean;
   secrets?: Record<string, string>;
   /** Images by engine or image name, over those that the files give. */
   images?: Record<string, string>;
@@ -69,6 +71,8 @@ export interface Spec extends Omit<Config, 'engines' | 'builds'> {
   closedPorts?: ClosedPort[];
   /** The names of the variables that a Compose project asked for. */
   usedVariables?: string[];
+  /** The config's variables, and those that were passed in for a Compose project. */
+  variables?: Variable[];
   /** Values from files of variables that Git ignores. They are never shown. */
   uncommitted?: string[];
   /** What was changed or left out to fit a preview. */

@@ -4,7 +4,7 @@ import { type PaginateInterface, paginateRest } from '@octokit/plugin-paginate-r
 import pRetry from 'p-retry';
 import { messageOf } from '../model/errors.ts';
 import { send } from './fetch.ts';
-import { type Refusal, respectingRateLimits } from './rate-limit.ts';
+import { type RateLimit, type Refusal, respectingRateLimits } from './rate-limit.ts';
 
 export interface GitHubCredentials {
   token: string;
@@ -12,6 +12,8 @@ export interface GitHubCredentials {
   apiUrl?: string;
   /** The address of its web pages, as in GITHUB_SERVER_URL. Default: what `apiUrl` implies. */
   serverUrl?: string;
+  /** For a server, whose calls with one token share a limit. Default: each call learns of a limit by itself. */
+  rateLimit?: RateLimit;
 }
 
 /** One repository on GitHub. */
@@ -22,14 +24,14 @@ export interface Repository {
 }
 
 /** Without a token, only a public repository can be read. */
-export function openRepository({ token, apiUrl }: Partial<GitHubCredentials>, fullName: string): Repository {
+export function openRepository({ token, apiUrl, rateLimit }: Partial<GitHubCredentials>, fullName: string): Repository {
   const api = new (Octokit.plugin(paginateRest))({
     auth: token,
     baseUrl: apiUrl?.replace(/\/+$/, '') || 'https://api.github.com',
     userAgent: 'slipway',
     request: { fetch: send },
   });
-  const unlessLimited = respectingRateLimits();
+  const unlessLimited = rateLimit ?? respectingRateLimits();
   api.hook.wrap('request', (request, options) => unlessLimited(() => request(options)));
   const [owner = '', repo = ''] = fullName.split('/');
   return { api, at: { owner, repo } };

@@ -7,13 +7,15 @@ export interface Refusal {
   retryAt?: number;
 }
 
+export type RateLimit = <T>(send: () => T | Promise<T>) => Promise<T>;
+
 const ONE_MINUTE = 60_000;
 
 /**
  * Wraps a client's requests, so that none is sent while a rate limit lasts: GitHub may ban an integration that goes on.
  * They fail with the error that announced the limit.
  */
-export function respectingRateLimits(): <T>(send: () => T | Promise<T>) => Promise<T> {
+export function respectingRateLimits(): RateLimit {
   let limit: Refusal | undefined;
   return async (send) => {
     if (limit && Date.now() < limit.retryAt!) throw limit;

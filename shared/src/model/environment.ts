@@ -72,6 +72,8 @@ export interface EngineStatus extends EngineSummary {
   replicas: { ready: number; wanted: number };
   restarts: number;
   containers: string[];
+  /** Whether it keeps data that a reset would discard. */
+  hasVolumes?: boolean;
 }
 
 export interface ChainSummary {
@@ -118,10 +120,26 @@ export interface Diagnosis {
   logs: string[];
 }
 
+export type BuildState = 'building' | 'reused' | 'patched' | 'built';
+
 export interface TimelineEntry {
   at: string;
   engine?: string;
+  /** The name of an image that is being made. */
+  build?: string;
+  /** The state that the engine or the build entered. */
+  state?: EngineState | BuildState;
   message: string;
+}
+
+/** A variable that a revision was deployed with. */
+export interface Variable {
+  name: string;
+  /** The portal leaves values out for those who may not read logs. */
+  value?: string;
+  default?: string;
+  /** Whether the value was passed in, and is not the config's default. */
+  isGiven: boolean;
 }
 
 export interface Environment {
@@ -163,6 +181,7 @@ export interface EnvironmentDetail extends Environment {
   /** The last rollout. */
   timeline: TimelineEntry[];
   counters: ChainCounters[];
+  variables: Variable[];
 }
 
 export interface ClusterEvent {
@@ -188,7 +207,7 @@ export type Progress =
   | { type: 'accepted'; environment: Environment }
   | { type: 'phase'; message: string }
   | { type: 'engine'; engine: string; state: EngineState; detail?: string }
-  | { type: 'build'; name: string; state: 'building' | 'reused' | 'patched' | 'built'; detail?: string }
+  | { type: 'build'; name: string; state: BuildState; detail?: string }
   | { type: 'note'; message: string }
   /** Values that a front end with a log of its own should mask. Never to be shown. */
   | { type: 'secrets'; values: string[] };

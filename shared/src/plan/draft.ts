@@ -4,7 +4,7 @@ import type { PlanContext, PlanFacts, PlannedObject } from '../config/context.ts
 import type { SecretSources, UsedSecrets } from '../config/resolver.ts';
 import type { Migrations, Spec } from '../config/spec.ts';
 import type { Raw } from '../kube/object.ts';
-import type { ChainSummary, Endpoint, Environment } from '../model/environment.ts';
+import type { ChainSummary, Endpoint, Environment, Variable } from '../model/environment.ts';
 import type { Claims } from '../routing/ports.ts';
 import type { KeptData, ResetScope } from './data/history.ts';
 import type { WatchedFiles } from './data/reset-on.ts';
@@ -19,6 +19,7 @@ export interface Revision {
   data?: KeptData;
   resetOn?: WatchedFiles;
   base?: BaseRole;
+  variables?: Variable[];
   claims: Claims;
   summary: Pick<Environment, 'commit' | 'endpoints' | 'whyNoUrl' | 'engines' | 'chains' | 'requests'>;
   /** The charts' releases by name, from which the next deploy upgrades. */

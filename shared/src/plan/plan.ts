@@ -83,6 +83,7 @@ export function planRevision(input: PlanInput): Plan {
     data: draft.data,
     resetOn,
     base: input.base,
+    variables: spec.variables,
     claims,
     summary: {
       commit,

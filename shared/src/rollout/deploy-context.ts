@@ -2,7 +2,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import type { LockedEnvironment } from '../state/locked-environment.ts';
 import type { StoredState } from '../state/stored.ts';
 import type { DeployRequest } from './decision.ts';
-import type { Timeline } from './timeline.ts';
+import type { Timeline } from '../model/timeline.ts';
 
 /** What the steps that get the volumes ready know of their deploy. */
 export interface DeployContext extends DeployRequest {

@@ -10,7 +10,7 @@ import { type Changes, decideDeploy, type DeployDecision, type DeployRequest } f
 import { prepareData } from './prepare-data.ts';
 import { listOwned, prune } from './prune.ts';
 import { rollOut, type RolloutOptions } from './rollout.ts';
-import type { Timeline } from './timeline.ts';
+import type { Timeline } from '../model/timeline.ts';
 
 export interface DeployOptions extends DeployRequest, Pick<RolloutOptions, 'jobsAreDone' | 'informer'> {
   timeline: Timeline;

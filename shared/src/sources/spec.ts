@@ -7,12 +7,13 @@ import { Checkout, resolvePath } from '../config/checkout.ts';
 import { type Config, configSchema } from '../config/config.ts';
 import { type ConfigDocument, readDocument } from '../config/document.ts';
 import type { Engine, EngineConfig, Mount } from '../config/engine.ts';
-import { evaluate, scopeOf } from '../config/expressions.ts';
+import { evaluate, type Scope, scopeOf } from '../config/expressions.ts';
 import { refuseMisspeltNames } from '../config/misspellings.ts';
 import { readMigrations } from '../config/migrations.ts';
 import { readMount } from '../config/mounts.ts';
 import { validate } from '../config/problems.ts';
 import type { Spec, SpecRequest } from '../config/spec.ts';
+import { variablesIn, variablesInUse } from '../config/variables.ts';
 import { registriesFor, type RegistryAccess } from '../images/access.ts';
 import { datastoreOf } from '../images/datastores.ts';
 import { ImageInspector } from '../images/inspector.ts';
@@ -71,7 +72,9 @@ export async function loadSpec(request: SpecRequest, target: Target, options: Lo
     loadSources(spec, { ...request, vars: config.vars }, inspector),
   ]);
   const notes = [...loaded.notes, ...inspector.notes, ...unusedValueNotes(loaded, document, request)];
-  return { ...loaded, engines: { ...loaded.engines, ...inspected }, notes, inspector };
+  const defaults = variablesIn(document, declaredVars(document, scopeOf(request, target)));
+  const variables = variablesInUse(defaults, loaded.usedVariables ?? [], request);
+  return { ...loaded, engines: { ...loaded.engines, ...inspected }, notes, variables, inspector };
 }
 
 /** An engine of the config states its own ports, so its image is asked only where it keeps data. A web server's is not. */
@@ -97,15 +100,22 @@ async function inspectEngines({ engines, images }: Spec, inspector: ImageInspect
 
 /** A config with its expressions filled in, and the request's variables over its own. */
 export function readConfig(document: ConfigDocument, request: SpecRequest, target: Target): Config {
-  const { where, value } = document;
-  const written = { vars: (value as { vars?: unknown } | null)?.vars ?? null };
-  const defaults = evaluate({ where, value: written }, scopeOf(request, target));
-  const vars = { ...validate(z.object({ vars: configSchema.shape.vars }), defaults, where).vars, ...request.vars };
+  const { where } = document;
+  const vars = { ...declaredVars(document, scopeOf(request, target)), ...request.vars };
   refuseMisspeltNames(document, request);
   return { ...validate(configSchema, evaluate(document, scopeOf({ ...request, vars }, target)), where), vars };
 }
 
-async function findConfig(checkout: Checkout, named?: string): Promise<{ document: ConfigDocument; folder: string }> {
+/** The defaults under `vars`, with their expressions filled in. */
+export function declaredVars({ where, value }: ConfigDocument, scope: Scope): Record<string, string> {
+  const written = { vars: (value as { vars?: unknown } | null)?.vars ?? null };
+  return validate(z.object({ vars: configSchema.shape.vars }), evaluate({ where, value: written }, scope), where).vars;
+}
+
+export async function findConfig(
+  checkout: Checkout,
+  named?: string,
+): Promise<{ document: ConfigDocument; folder: string }> {
   const given =
     named &&
     path

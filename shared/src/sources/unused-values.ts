@@ -2,6 +2,7 @@ import type { ConfigDocument } from '../config/document.ts';
 import { termsIn } from '../config/expressions.ts';
 import { referencesIn } from '../config/references.ts';
 import type { Spec, SpecRequest } from '../config/spec.ts';
+import { textsIn } from '../config/variables.ts';
 
 /** Names the secrets and variables that were passed in and that reach nothing, as whoever passed them expects them to. */
 export function unusedValueNotes(
@@ -28,9 +29,4 @@ export function unusedValueNotes(
         return `The ${group === 'vars' ? 'variable' : 'secret'} ${name} was supplied, but reaches nothing. ${advice}.`;
       }),
   );
-}
-
-function textsIn(node: unknown): string[] {
-  if (typeof node === 'string') return [node];
-  return node && typeof node === 'object' && !(node instanceof Uint8Array) ? Object.values(node).flatMap(textsIn) : [];
 }

@@ -3,7 +3,7 @@
 // A stream is server-sent events, read with `fetch` because EventSource can't send a token. Each event's `data` is one
 // JSON value, and comment lines keep the connection open. A refusal comes before the stream, as an ordinary error.
 import type { ClusterEvent, Environment, EnvironmentDetail, LogLine, Status } from '../environment.ts';
-import type { Launch, LaunchOptions, LaunchRequest } from './launch.ts';
+import type { Launch, LaunchForm, LaunchFormQuery, LaunchOptions, LaunchRequest } from './launch.ts';
 
 export const PROJECT_SLUG_ANNOTATION = 'github.com/project-slug';
 
@@ -22,7 +22,19 @@ export interface PortalFacts {
 }
 
 export type PortalEnvironment = Environment & PortalFacts;
-export type PortalEnvironmentDetail = EnvironmentDetail & PortalFacts;
+export interface PortalEnvironmentDetail extends EnvironmentDetail, PortalFacts {
+  /** The request that updates it, if the caller launched it and may launch. */
+  relaunch?: LaunchRequest;
+}
+
+/** What became of an environment that is gone. */
+export interface Removal {
+  at: string;
+  /** After `failed`, the environment's `diagnosis` has the cause, and `commit.url` leads to its pull request. */
+  reason: 'failed' | 'expired' | 'deleted';
+  /** As it last stood. */
+  environment: PortalEnvironment;
+}
 
 export interface ClusterHealth {
   name: string;
@@ -85,7 +97,14 @@ export type LogEvent = { type: 'line'; line: LogLine } | { type: 'end' } | { typ
 
 /** Backstage's error reply: 400, 401, 403, 404, 409 (also for a limit), or 503 when the cluster can't be used. */
 export interface ErrorReply {
-  error: { name: string; message: string };
+  error: {
+    name: string;
+    message: string;
+    /** The field of the request that is wrong. */
+    field?: string;
+    /** The environments that the message names, each by its `label`. */
+    environments?: { cluster: string; name: string; label: string }[];
+  };
 }
 
 export interface SweepReply {
@@ -106,6 +125,8 @@ export interface PortalRoutes {
   'GET /changes': { stream: ChangeEvent };
   /** An environment with the live state of its engines. */
   'GET /environments/:cluster/:name': { reply: PortalEnvironmentDetail };
+  /** Why it is gone, for a week after it went. */
+  'GET /environments/:cluster/:name/removal': { reply: Removal };
   /** The Kubernetes events of its namespace. */
   'GET /environments/:cluster/:name/events': { reply: { items: ClusterEvent[] } };
   /** Streams its logs, with secrets masked. */
@@ -118,16 +139,23 @@ export interface PortalRoutes {
   'POST /environments/:cluster/:name/wake': { status: 202; reply: PortalEnvironment };
   /** Begins to restart one engine. */
   'POST /environments/:cluster/:name/restart': { body: { engine: string }; status: 202; reply: PortalEnvironment };
-  /** Begins to return every volume to its first state, and to run the jobs again. */
-  'POST /environments/:cluster/:name/reset': { status: 202; reply: PortalEnvironment };
+  /** Begins to return every volume, or one engine's, to its first state, and to run the jobs again. */
+  'POST /environments/:cluster/:name/reset': { body: { engine?: string }; status: 202; reply: PortalEnvironment };
   /** Adds a duration such as `1d` to the present expiry. */
   'POST /environments/:cluster/:name/extend': { body: { duration: string }; reply: PortalEnvironment };
   /** A pinned environment does not expire. */
   'POST /environments/:cluster/:name/pin': { body: { pinned: boolean }; reply: PortalEnvironment };
+  /** A link that lets a guest into its guarded endpoints for a while: `1d` by default, and at most `30d`. */
+  'POST /environments/:cluster/:name/link': {
+    body: { duration?: string; endpoint?: string };
+    reply: { url: string; expiresAt: string };
+  };
   /** Deletes it. It is listed as `terminating` until its namespace is gone. */
   'DELETE /environments/:cluster/:name': { status: 204 };
   /** What a launch form needs to know. */
   'GET /launch-options': { reply: LaunchOptions };
+  /** Reads the repository for its variables, and gives the values that the caller last launched with. */
+  'GET /launch-form': { query: LaunchFormQuery; reply: LaunchForm };
   /** Starts a launch and answers at once. */
   'POST /launches': { body: LaunchRequest; status: 202; reply: Launch };
   /** For whoever started it, from any replica. Poll it until `state` is no longer `running`. */

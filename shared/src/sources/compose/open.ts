@@ -22,7 +22,7 @@ export interface OpenProject {
 }
 
 export async function openProject(
-  { checkout, folder }: Spec,
+  { checkout, folder }: Pick<Spec, 'checkout' | 'folder'>,
   source: Source,
   from: SourcePosition,
   request: SpecRequest,

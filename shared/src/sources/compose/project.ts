@@ -76,6 +76,16 @@ export class ProjectReader {
     return [...this.#interpolation.unset];
   }
 
+  /** The defaults that the files give to variables without a value. */
+  get fallbacks(): Values {
+    return this.#interpolation.fallbacks;
+  }
+
+  /** The names of the variables in `missing`. */
+  get demanded(): string[] {
+    return [...this.#interpolation.missing.keys()];
+  }
+
   /** The variables that the project demands, and that have no value. */
   get missing(): Problem[] {
     return [...this.#interpolation.missing.values()];

@@ -26,6 +26,8 @@ export class Interpolation {
   readonly unset = new Set<string>();
   /** By name, the variables that `${NAME:?}` demands and that have no value. */
   readonly missing = new Map<string, Problem>();
+  /** By name, the word of the first `${NAME:-word}` that was used. */
+  readonly fallbacks = new Map<string, string>();
   #characters = 0;
 
   expand(text: string, values: Pick<Values, 'get'>, at: () => SourcePosition): string {
@@ -50,6 +52,7 @@ export class Interpolation {
       const word = read(depth + 1, isUsed && takesWord);
       if (!isUsed) return '';
       if (!takesWord) return isSet ? valueOf(name) : '';
+      if (operator.endsWith('-') && !this.fallbacks.has(name)) this.fallbacks.set(name, word);
       if (!operator.endsWith('?')) return word;
       const message = `The variable ${name} needs a value${word && ` (${word})`}. Give it in "vars" or "secrets".`;
       if (!this.missing.has(name)) this.missing.set(name, { ...at(), message });
