@@ -1,5 +1,6 @@
 // Bundles the programs that run in a cluster into modules that export their text: the proxy, which plans ship in a
-// ConfigMap, the program that copies a base's volumes, and the one that seeds volumes with files.
+// ConfigMap, its entry as the shared gate, the program that copies a base's volumes, and the one that seeds
+// volumes with files.
 import { randomUUID } from 'node:crypto';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
@@ -10,15 +11,18 @@ const ROOT = path.dirname(import.meta.dirname);
 
 /** It is the default export so that it can be a test run's global set-up. */
 export default async function bundleProxy(): Promise<void> {
-  const [proxy, snapshot, seed] = await Promise.all([
+  const [proxy, gate, snapshot, seed] = await Promise.all([
     bundle('proxy/src/main.ts'),
+    bundle('proxy/src/shared-gate/main.ts'),
     bundle('proxy/src/snapshot/main.ts'),
     bundle('proxy/src/seed/main.ts'),
   ]);
   const files = { 'proxy.cjs': proxy.code, 'NOTICES.txt': proxy.notices };
+  const gateFiles = { 'gate.cjs': gate.code, 'NOTICES.txt': gate.notices };
   const program = `${snapshot.code}/*\n${snapshot.notices.replaceAll('*/', '* /')}*/`;
   await Promise.all([
     write('shared/src/chains/placement/proxy-code.generated.ts', 'PROXY_FILES: Record<string, string>', files),
+    write('shared/src/install/gate/program.generated.ts', 'GATE_FILES: Record<string, string>', gateFiles),
     write('shared/src/plan/base/program.generated.ts', 'SNAPSHOT_PROGRAM: string', program),
     write('shared/src/plan/seed-program.generated.ts', 'SEED_PROGRAM: string', seed.code),
   ]);

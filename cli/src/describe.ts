@@ -26,6 +26,11 @@ export function describeEnvironment(environment: Environment): string {
   return printable(`${name} is ${status}, and ${expiry}.\n${columns(rows, '  ')}`.trimEnd());
 }
 
+function describeSleep({ sleepAfter, staysAwake, usedAt }: NonNullable<Environment['gate']>): string {
+  const rule = sleepAfter ? `After ${sleepAfter} without use.` : `It stays awake. ${staysAwake}`;
+  return usedAt ? `${rule} Last used ${span(Date.now() - Date.parse(usedAt))} ago.` : rule;
+}
+
 export function describeDetail(detail: EnvironmentDetail): string {
   const { identity, commit, owner, namespace, engines, counters, diagnosis, heldBy = [] } = detail;
   const facts = Object.entries({
@@ -33,6 +38,7 @@ export function describeDetail(detail: EnvironmentDetail): string {
     Commit: [commit.sha?.slice(0, 7), commit.branch, commit.title].filter(Boolean).join('  ').replace(/\s/g, ' '),
     Owner: owner,
     Namespace: namespace,
+    Sleep: detail.gate && describeSleep(detail.gate),
     Data: detail.data && describeDataOrigin(detail.data),
   }).flatMap(([key, value]) => (value ? [[key, value]] : []));
   const engineRows = engines.map(({ name, kind, state, detail: why, replicas, restarts, image }) => [

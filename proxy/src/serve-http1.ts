@@ -5,7 +5,7 @@ import { Call } from './call.ts';
 import { endToEnd, type Headers, MAX_HEADER_BYTES, Message } from './message.ts';
 import { pipeBody, pipeBothWays } from './pipe.ts';
 import type { Handler, Send } from './relay.ts';
-import type { Upstream } from './upstream.ts';
+import type { Destination } from './upstream.ts';
 
 const SHORT_BYTES = 4096;
 const NO_BYTES = Buffer.alloc(0);
@@ -21,7 +21,7 @@ const OPTIONS: ServerOptions & { shouldUpgradeCallback(request: IncomingMessage)
 };
 
 /** A server for connections that a listener hands it. */
-export function http1Server(handle: Handler, upstream: Upstream, stopping: AbortSignal): Server {
+export function http1Server(handle: Handler, upstream: Destination, stopping: AbortSignal): Server {
   const send: Send = (call) => upstream.sendHttp1(call);
   return createServer(OPTIONS, (request, response) => {
     const call = callOf(request);

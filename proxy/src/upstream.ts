@@ -16,6 +16,8 @@ const MIN_AGE_MS = 500;
 /** A closed connection holds its local port for a minute, so many are replaced less often than a few. */
 const AGE_PER_CONNECTION_MS = 5;
 
+export type Destination = Pick<Upstream, 'sendHttp1' | 'sendHttp2'>;
+
 interface Connections {
   http1: PublicPool;
   http2: Http2Connection;

@@ -19,6 +19,7 @@ type List = string[] | false | undefined;
 interface Flags extends Record<`max${string}`, string | undefined>, PreviewDefaultOptions {
   print?: boolean;
   ttl?: string;
+  sleepAfter?: string | false;
   autoscaled?: boolean;
   assignedUsers?: boolean;
   allowMetadata?: boolean;
@@ -71,6 +72,11 @@ export function installCommand(): Command {
     .description('Set a cluster up, or change its settings. A flag that is left out keeps its last value.')
     .option('--print', 'print the objects as YAML, for GitOps, and change nothing')
     .option('--ttl <duration>', 'the lifetime of an environment that names none (at first 3d)')
+    .option(
+      '--sleep-after <duration>',
+      'start the shared gate: previews sleep when unused for this long, and a request wakes them',
+    )
+    .option('--no-sleep-after', 'previews stay awake (at first)')
     .option('--autoscaled', 'nodes come with demand, so wait for one that is missing')
     .option('--no-autoscaled', 'the set of nodes is fixed')
     .option('--assigned-users', 'the cluster gives each pod its user, as OpenShift does, so drop those that pods name')
@@ -86,7 +92,7 @@ export function installCommand(): Command {
     .option('--no-pull-login', 'remove all of those')
     .option('--expire-bases', 'give a base environment a lifetime like any other')
     .option('--no-expire-bases', 'a base is pinned (at first)')
-    .option('--node-image <image>', 'the Node.js image that runs chains and token gates');
+    .option('--node-image <image>', 'the Node.js image that runs chains and gates');
   for (const [limit, [value, description]] of Object.entries(LIMITS)) {
     command.option(`${LIMIT_FLAGS[limit as Limit]} <${value}>`, description);
   }
@@ -129,6 +135,7 @@ async function optionsOf(command: Command): Promise<InstallOptions> {
   return {
     exposure: await exposureOptions(command),
     ttl: flags.ttl,
+    sleepAfter: flags.sleepAfter === false ? '' : flags.sleepAfter,
     limits: {
       environmentsPerRepo: flags.maxEnvironments,
       maxTtl: flags.maxTtl,

@@ -5,6 +5,9 @@ import type { Cluster } from '../kube/cluster.ts';
 import { ignoring } from '../kube/errors.ts';
 import type { Raw } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
+import type { Service } from '../kube/services.ts';
+import { NotFoundError } from '../model/errors.ts';
+import { GATE } from '../model/shared-gate.ts';
 import { platformsOf } from '../plan/nodes.ts';
 import type { Settings } from '../config/settings.ts';
 import { findSettings, readSettings } from '../state/settings.ts';
@@ -19,12 +22,13 @@ export interface ClusterFacts {
   /** Absent for a credential that may not list them. */
   nodes?: Raw<V1Node>[];
   hasDefaultStorage: boolean;
+  gateAddress?: string;
   /** A Namespace of this environment that is on its way out. */
   terminating?: Namespace;
   existing?: { namespace: Namespace; record: EnvironmentRecord; secret?: StateSecret; lease?: Lease };
 }
 
-/** One round trip. */
+/** One round trip, and a second for the shared gate's address. */
 export async function readClusterFacts(cluster: Cluster, target: Target): Promise<ClusterFacts> {
   const { client } = cluster;
   // A confined credential has no rights in a namespace that is missing, or not yet set up.
@@ -36,7 +40,12 @@ export async function readClusterFacts(cluster: Cluster, target: Target): Promis
     fetchState(client, target).catch(ignoring(403)),
     client.get<Lease>(leaseRef(target)).catch(ignoring(403)),
   ]);
-  const facts = { settings, nodes, hasDefaultStorage: hasDefaultStorage || Boolean(settings.storageClass) };
+  const facts = {
+    settings,
+    nodes,
+    hasDefaultStorage: hasDefaultStorage || Boolean(settings.storageClass),
+    gateAddress: settings.gate && (await readGateAddress(cluster)),
+  };
   const namespace = located?.namespace;
   if (!namespace || namespace.metadata.deletionTimestamp) return { ...facts, terminating: namespace };
   return { ...facts, existing: { namespace, record: recordOf(namespace, settings), secret, lease } };
@@ -46,6 +55,14 @@ export async function readClusterFacts(cluster: Cluster, target: Target): Promis
 export async function platforms(cluster: Cluster): Promise<string[]> {
   const [nodes, settings] = await Promise.all([listNodes(cluster.client), findSettings(cluster).catch(ignoring(403))]);
   return platformsOf(nodes, settings);
+}
+
+async function readGateAddress({ client, systemNamespace: namespace }: Cluster): Promise<string> {
+  const address = (await client.get<Service>({ ...TYPES.service, name: GATE, namespace }))?.spec?.clusterIP;
+  if (address) return address;
+  throw new NotFoundError(
+    `The Service ${namespace}/${GATE} is missing. An administrator must repeat \`slipway install\`.`,
+  );
 }
 
 async function listNodes(client: KubeClient): Promise<Raw<V1Node>[]> {

@@ -15,6 +15,7 @@ import { ConflictError, InputError, messageOf } from '../model/errors.ts';
 import { runPodOf } from '../plan/run-pod.ts';
 import { startPod } from '../rollout/base/task-pod.ts';
 import { checkEngine, namespaceOf, type Opened, openEnvironment } from '../state/open.ts';
+import { keepAwake } from './keep-awake.ts';
 import { maskedLog, type WriteLog } from './masked-log.ts';
 import type { Operation } from './requests.ts';
 
@@ -34,7 +35,8 @@ export interface ExecRequest extends Operation, Omit<Stdio, 'stdout' | 'stderr'>
 export async function exec(outer: Cluster, ref: EnvironmentRef, request: ExecRequest): Promise<number> {
   const cluster = under(outer, request.signal);
   const { engine } = request;
-  const { pods } = await openEngine(cluster, ref, request);
+  const { pods, environment } = await openEngine(cluster, ref, request);
+  using _ = keepAwake(cluster.client, environment);
   const own = pods.filter((pod) => pod.metadata.labels?.[LABEL.engine] === engine && !isLeaving(pod));
   const containerOf = (pod: Pod): string => chooseContainer(pod as PodTemplate, request.container);
   const running = own.filter((pod) =>
@@ -52,7 +54,8 @@ export async function exec(outer: Cluster, ref: EnvironmentRef, request: ExecReq
 export async function run(outer: Cluster, ref: EnvironmentRef, request: ExecRequest): Promise<number> {
   const cluster = under(outer, request.signal);
   const { engine } = request;
-  const { state, settings, target, pods } = await openEngine(cluster, ref, request);
+  const { state, settings, target, pods, environment } = await openEngine(cluster, ref, request);
+  using _ = keepAwake(cluster.client, environment);
   const workload = (state.failed ?? state.good)?.objects
     .map(({ object }) => object)
     .find((object) => isWorkload(object) && object.metadata.name === engine);

@@ -1,6 +1,7 @@
 import type { V1Service } from '@kubernetes/client-node';
 import type { EnvironmentRef, OnProgress } from '../model/environment.ts';
 import { InputError, NotFoundError } from '../model/errors.ts';
+import { inBackground } from '../model/promises.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Raw } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
@@ -10,6 +11,7 @@ import { checkEngine, locateExisting } from '../state/open.ts';
 import { environmentOf } from '../state/record.ts';
 import { type Destination, destinationOf } from '../kube/destination.ts';
 import { serve, type Forwarding } from './forward/serve.ts';
+import { keepAwake } from './keep-awake.ts';
 
 export type { Forwarding };
 
@@ -36,7 +38,9 @@ export async function forward(
   const service = await cluster.client.get<Raw<V1Service>>({ ...TYPES.service, namespace, name });
   if (!service) checkEngine(environment, engine);
   const implied = { ...TYPES.service, metadata: { namespace, name }, spec: { selector: { [LABEL.engine]: engine } } };
-  return start(cluster, destinationOf(service ?? implied, request.port), request);
+  const forwarding = await start(cluster, destinationOf(service ?? implied, request.port), request);
+  const use = keepAwake(cluster.client, environment);
+  return { ...forwarding, ended: inBackground(forwarding.ended.finally(() => use[Symbol.dispose]())) };
 }
 
 /** The same for the ingress controller, which serves every preview by its host. */

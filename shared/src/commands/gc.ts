@@ -39,8 +39,10 @@ export async function gcListed(
   request: SweepRequest,
   listing: Promise<StoredEnvironment[]>,
 ): Promise<SweepResult> {
-  const sleepAfter = request.sleepAfter ? parseDuration(request.sleepAfter, 'The time before sleeping') : Infinity;
+  const asked = request.sleepAfter ? parseDuration(request.sleepAfter, 'The time before sleeping') : Infinity;
   const [settings, stored] = await Promise.all([readSettings(cluster), listing]);
+  // Where the gate puts previews to sleep, it knows better which are idle.
+  const sleepAfter = ({ gate }: Environment): number => (gate && settings.gate?.sleepAfter ? Infinity : asked);
   const environments = stored.map((one) => describeStored(one));
   const problems: SweepResult['problems'] = [];
   const noteProblem = (name: string, error: unknown): [] => {
@@ -77,9 +79,9 @@ export async function gcListed(
 async function decideSweep(
   environment: Environment,
   { pullRequestState }: SweepRequest,
-  sleepAfter: number,
+  sleepAfter: (environment: Environment) => number,
 ): Promise<SweepDecision | undefined> {
-  const { status, identity, updatedAt } = environment;
+  const { status, identity, updatedAt, gate } = environment;
   if (status === 'terminating') return undefined;
   if (
     identity.pr &&
@@ -88,9 +90,12 @@ async function decideSweep(
     return { action: 'removed', reason: 'closed' };
   if (isExpired(environment)) return { action: 'removed', reason: 'expired' };
   const age = Date.now() - Date.parse(updatedAt);
+  // The gate finishes its own wakes, and holds the lock only for each step.
+  if (gate?.isWaking) return undefined;
   if (status === 'deploying')
     return age > TIME_TO_TAKE_LOCK ? { action: 'marked-failed', reason: 'interrupted' } : undefined;
-  return isServing(status) && age > sleepAfter ? { action: 'slept', reason: 'idle' } : undefined;
+  const unused = Math.min(age, Date.now() - (Date.parse(gate?.usedAt ?? '') || 0));
+  return isServing(status) && unused > sleepAfter(environment) ? { action: 'slept', reason: 'idle' } : undefined;
 }
 
 const ACTIONS: Record<SweepDecision['action'], (locked: LockedEnvironment) => Promise<unknown>> = {

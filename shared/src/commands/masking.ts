@@ -11,7 +11,7 @@ import { maskObject } from './masked-object.ts';
 const OWN_FIELDS = new Set(
   `access action at branch cause command container containers createdAt engine expiresAt githubHost host how image kind
   lastDeploy name namespace needs outcome owner path platforms pod protocol reason repo service services sha state
-  status type updatedAt url via`.split(/\s+/),
+  status type updatedAt url usedAt via`.split(/\s+/),
 );
 
 /**

@@ -10,9 +10,9 @@ export async function render(cluster: Cluster, inputs: DeployInputs): Promise<Pl
   const { request, target, spec, base, claims, seed } = inputs;
   const kept = { ...base?.secrets?.kept, ...inputs.state.kept };
   const state = { ...inputs.state, kept, charts: { ...base?.secrets?.charts, ...inputs.state.charts } };
-  const { settings, hasDefaultStorage, nodes } = inputs.facts;
+  const { settings, hasDefaultStorage, nodes, gateAddress } = inputs.facts;
   const { systemNamespace } = cluster;
-  const facts = { target, commit: request.commit ?? {}, settings, systemNamespace, hasDefaultStorage };
+  const facts = { target, commit: request.commit ?? {}, settings, systemNamespace, hasDefaultStorage, gateAddress };
   const secrets = { supplied: request.secrets ?? {}, kept: state.kept, seed };
   const endpoints = planEndpoints(spec, target, settings, claims);
 

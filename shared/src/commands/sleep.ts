@@ -32,7 +32,7 @@ export async function putToSleep(locked: LockedEnvironment): Promise<Environment
   );
   const [workloads] = await Promise.all([
     listOwned(client, locked.target, types),
-    locked.saveEvent({ type: 'slept' }),
+    locked.saveEvent({ type: 'slept' }, { isStoppedWhole: true }),
     retainClaims(client, [locked.state.good, locked.state.failed]),
   ]);
   await Promise.all(workloads.map((workload) => stop(client, workload)));

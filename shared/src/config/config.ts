@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { DURATION_HINT } from '../model/duration.ts';
 import { buildSchema } from './build.ts';
 import { chainsSchema } from './chains.ts';
 import { exposeSchema } from './expose.ts';
@@ -17,6 +18,12 @@ export const configSchema = z.strictObject({
   ttl: duration
     .optional()
     .describe("How long the environment lives after its last deploy. Default: the installation's."),
+  sleepAfter: z
+    .union([z.literal('never'), duration], { error: `${DURATION_HINT}, or never` })
+    .optional()
+    .describe(
+      "How long it may go unused before the shared gate puts it to sleep, or `never`. Default: the installation's.",
+    ),
   base: text
     .pipe(z.string().min(1, { error: 'must name an environment, such as main' }))
     .optional()

@@ -12,6 +12,8 @@ export interface PlanFacts {
   systemNamespace: string;
   /** Whether a volume claim without a class gets a volume. */
   hasDefaultStorage: boolean;
+  /** The address of the shared gate's Service, where the installation has the gate. */
+  gateAddress?: string;
 }
 
 export interface PlanContext extends PlanFacts {

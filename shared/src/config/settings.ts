@@ -60,6 +60,8 @@ export const settingsSchema = z.object({
   autoscaled: z.boolean().default(false),
   /** Whether a base environment gets a lifetime like any other. */
   basesExpire: z.boolean().default(false),
+  /** With it, deploys lead their routes through the shared gate. */
+  gate: z.object({ sleepAfter: duration.optional() }).optional(),
   reservedHosts: z.array(reservedHostSchema).default([]),
   egress: z
     .object({

@@ -26,11 +26,19 @@ const HEADINGS: Record<Status, [icon: string, words: string]> = {
 };
 
 /** The Markdown of a comment's section and of a step summary. Its first line is its heading. */
-export function renderReport(report: Report, { name }: Identity, runUrl?: string): string {
+export function renderReport(given: Report, { name }: Identity, runUrl?: string): string {
+  const report = given.type === 'current' ? { ...given, environment: asCommented(given.environment) } : given;
   const [icon, words] = HEADINGS[statusIn(report)];
   const heading = `### ${icon} Preview ${name ? `${code(name)} ` : ''}${words}`;
   const facts = [...factsOf(report), runUrl && `[Workflow run](${destination(runUrl)})`].filter(Boolean).join(' · ');
   return [heading, ...bodyOf(report), facts].filter(Boolean).join('\n\n');
+}
+
+/** The gate has no way to edit a comment. So one about a preview that it stops and starts says what holds either way. */
+export function asCommented(environment: Environment): Environment {
+  const { status, lastDeploy, gate } = environment;
+  const isOnDemand = gate?.sleepAfter && gate.wakesOnRequest && (status === 'sleeping' || gate.isWaking);
+  return isOnDemand ? { ...environment, status: lastDeploy === 'rolled-back' ? 'rolled-back' : 'ready' } : environment;
 }
 
 /** Where a visitor should go: the first HTTP endpoint, or else the first of any kind. */
@@ -62,15 +70,24 @@ function bodyOf(report: Report): string[] {
       ...endpoints,
     ];
   }
-  const { diagnosis, status, lastDeploy, name, data, whyNoUrl } = report.environment;
+  const { diagnosis, status, lastDeploy, data, whyNoUrl } = report.environment;
   return [
     lastDeploy === 'rolled-back' ? 'The last update failed, so this is the commit before it.' : '',
     diagnosis && status !== 'ready' ? codeBlock(describeDiagnosis(diagnosis)) : '',
     data ? describeDataOrigin(data, code) : '',
     whyNoUrl ? codeBlock(whyNoUrl) : '',
-    status === 'sleeping' ? `A push wakes it, and so does ${code(`slipway wake ${name}`)}.` : '',
+    describeSleep(report.environment),
     ...endpoints,
   ];
+}
+
+function describeSleep({ status, name, gate }: Environment): string {
+  if (gate?.wakesOnRequest && gate.sleepAfter)
+    return `It sleeps after ${gate.sleepAfter.replace(/\s+/g, ' ').trim()} without use. Opening its link wakes it.`;
+  if (status !== 'sleeping') return '';
+  return gate?.wakesOnRequest
+    ? 'Opening its link wakes it.'
+    : `A push wakes it, and so does ${code(`slipway wake ${name}`)}.`;
 }
 
 function describeEndpoints(endpoints: Record<string, Endpoint>): string[] {

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Environment } from '../model/environment.ts';
 import { MARKER_START } from './markdown.ts';
+import { asCommented } from './report.ts';
 
 /** One preview's part of a pull request's comment. */
 export interface Section {
@@ -18,9 +19,12 @@ const MARKER = new RegExp(`^${MARKER_START} ([a-z0-9-]+) (\\d+) -->$`, 'm');
  * A hidden last line for a section, which stands for the state that the section describes. A run's own account says
  * more than the cluster knows, such as a mistake in the config, so it is replaced only once that state has changed.
  */
-export function stateMarker({ status, diagnosis, commit, expiresAt, endpoints }: Environment): string {
+export function stateMarker(environment: Environment): string {
+  const { status, diagnosis, commit, expiresAt, endpoints, gate } = asCommented(environment);
   const urls = Object.values(endpoints).map(({ url }) => url);
-  const state = JSON.stringify([status, diagnosis?.cause, diagnosis?.engine, commit.sha, expiresAt, urls]);
+  const state =
+    JSON.stringify([status, diagnosis?.cause, diagnosis?.engine, commit.sha, expiresAt, urls]) +
+    (gate?.sleepAfter ?? '');
   return `<!-- state ${createHash('sha256').update(state).digest('hex').slice(0, 12)} -->`;
 }
 

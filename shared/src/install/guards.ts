@@ -3,6 +3,7 @@ import type { Settings } from '../config/settings.ts';
 import { NAMESPACE_PREFIX } from '../kube/names.ts';
 import { LABEL, MANAGER } from '../kube/labels.ts';
 import { DEPLOYER, sharedName } from '../kube/installation.ts';
+import { GATE } from '../model/shared-gate.ts';
 
 // What the admission policies check, in CEL. A guard's message is what the refused caller reads.
 
@@ -65,12 +66,14 @@ export const OUTSIDE_GUARD: Validation = {
 export function bindingGuards(systemNamespace: string): Validation[] {
   const subjects = (test: string): string =>
     `object.?subjects.orValue([]).all(s, s.kind == 'ServiceAccount' && ${test})`;
-  const isGrant = `object.roleRef.kind == 'ClusterRole' && object.roleRef.name == '${sharedName(systemNamespace, 'environment')}'`;
-  const toDeployer = subjects(`s.name == '${DEPLOYER}' && s.?namespace.orValue('') == '${systemNamespace}'`);
+  const grants = (part: string): string =>
+    `object.roleRef.kind == 'ClusterRole' && object.roleRef.name == '${sharedName(systemNamespace, part)}'`;
+  const to = (name: string): string =>
+    subjects(`s.name == '${name}' && s.?namespace.orValue('') == '${systemNamespace}'`);
   const toEngines = subjects(`s.?namespace.orValue('') in ['', request.namespace]`);
   return [
     {
-      expression: `(${isGrant}) ? ${toDeployer} : ${toEngines}`,
+      expression: `(${grants('environment')}) ? ${to(DEPLOYER)} : (${grants('gate-in-preview')}) ? ${to(GATE)} : ${toEngines}`,
       message: "In a preview, rights go only to that preview's own service accounts, and never those of Slipway.",
     },
   ];

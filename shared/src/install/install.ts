@@ -15,7 +15,11 @@ import { chooseSettings, type InstallOptions } from './options.ts';
 import { findApiServerPort } from './api-server.ts';
 import { type Platform, recognisePlatforms } from './platforms.ts';
 import { checkPreviewDefaults, relabelNamespaces } from './preview-defaults.ts';
-import { POLICY, policyObjects } from './policies.ts';
+import { policyObjects } from './policies.ts';
+import { POLICY } from './policy.ts';
+import { whenGateServes } from './gate/deployment.ts';
+import { gateConfigOf, gateObjects } from './gate/objects.ts';
+import { chooseGate } from './gate/settings.ts';
 import { roleObjects } from './roles.ts';
 
 export interface Installation {
@@ -47,19 +51,24 @@ export async function planInstallation(cluster: Cluster, options: InstallOptions
     findApiServerPort(client),
   ]);
   const settings = chooseSettings(options, { exposure: exposed.exposure, platforms, apiServerPort }, previous);
-  const [kinds] = await Promise.all([resolveKinds(client, settings), checkPreviewDefaults(cluster, settings)]);
+  const [kinds, gate] = await Promise.all([
+    resolveKinds(client, settings),
+    chooseGate(cluster, settings),
+    checkPreviewDefaults(cluster, settings),
+  ]);
   const objects = [
     // A namespace that was there before stays its owner's, and outlives `uninstall`.
     ...(!home || isPartOf(home, systemNamespace) ? [{ ...TYPES.namespace, metadata: { name: systemNamespace } }] : []),
-    ...policyObjects(settings, systemNamespace, kinds),
+    ...policyObjects(settings, systemNamespace, kinds, gate.isInstalled),
     ...exposed.objects,
-    ...roleObjects(settings, systemNamespace, kinds),
+    ...roleObjects(settings, systemNamespace, kinds, gate.isInstalled),
+    ...(gate.isInstalled ? gateObjects(settings, gateConfigOf(settings, systemNamespace)) : []),
     settingsObject(settings, systemNamespace),
   ].map((object: KubeObject) => ({
     ...object,
     metadata: { ...object.metadata, labels: { ...object.metadata.labels, ...installationLabels(systemNamespace) } },
   }));
-  const notes = [...notesOn(platforms, settings), ...exposed.notes, ...warningsOf(settings)];
+  const notes = [...notesOn(platforms, settings), ...exposed.notes, ...gate.notes, ...warningsOf(settings)];
   return { objects, settings, previous, isUpdate: Boolean(previous), notes };
 }
 
@@ -91,13 +100,16 @@ async function putInPlace(cluster: Cluster, { objects, settings, previous }: Ins
   await relabelNamespaces(cluster, settings, previous);
 
   // Policies come before the rights that they narrow, and the settings last, as they declare the installation usable.
-  const waveOf = (object: KubeObject): number =>
-    isType(object, TYPES.namespace) ? 0 : object === objects.at(-1) ? 3 : grantsRights(object) ? 2 : 1;
-  for (const wave of [0, 1, 2, 3]) {
-    await pMap(
+  const waveOf = (object: KubeObject): number => {
+    if (isType(object, TYPES.namespace)) return 0;
+    return object === objects.at(-1) ? 4 : isType(object, TYPES.deployment) ? 3 : grantsRights(object) ? 2 : 1;
+  };
+  for (const wave of [0, 1, 2, 3, 4]) {
+    const applied = await pMap(
       objects.filter((object) => waveOf(object) === wave),
       (object) => client.apply(object),
     );
+    if (wave === 3 && applied.length) await whenGateServes(cluster);
   }
 
   const wanted = new Set(objects.map(placeOf));

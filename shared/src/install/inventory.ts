@@ -6,7 +6,7 @@ import { TYPES } from '../kube/resources.ts';
 import { LABEL, MANAGER } from '../kube/labels.ts';
 import type { Settings } from '../config/settings.ts';
 import { PART_OF } from '../kube/installation.ts';
-import { POLICY, POLICY_BINDING } from './policies.ts';
+import { POLICY, POLICY_BINDING } from './policy.ts';
 
 export function isPartOf({ metadata: { labels = {} } }: KubeObject, systemNamespace: string): boolean {
   return labels[LABEL.managedBy] === MANAGER && labels[PART_OF] === systemNamespace;
@@ -22,13 +22,15 @@ export async function listInstalled({ client, systemNamespace }: Cluster, settin
   const routing = routingKinds(settings?.exposure ?? { served: {} });
   const types: ObjectType[] = [
     ...[TYPES.clusterRoleBinding, TYPES.roleBinding, TYPES.clusterRole, TYPES.role, POLICY_BINDING, POLICY],
+    ...[TYPES.deployment, TYPES.service, TYPES.configMap, TYPES.networkPolicy],
     ...[TYPES.serviceAccount, TYPES.secret, ...routing.map(({ apiVersion, kind }) => ({ apiVersion, kind }))],
   ];
   const labelSelector = `${LABEL.managedBy}=${MANAGER},${PART_OF}=${systemNamespace}`;
   const lists = await Promise.all(
     types.map((type) => client.list({ ...type, labelSelector, metadataOnly: true }).catch(ignoring(404))),
   );
-  return lists.flatMap((list) => list?.items ?? []);
+  // A controller may copy a Gateway's labels to what it makes for it.
+  return lists.flatMap((list) => list?.items ?? []).filter(({ metadata }) => !metadata.ownerReferences?.length);
 }
 
 /** Rights go first, so that the credential is never left with them and without its policies. */

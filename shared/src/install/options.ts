@@ -15,6 +15,8 @@ import { type Limit, LIMIT_FLAGS } from './limit-flags.ts';
 export interface InstallOptions extends PreviewDefaultOptions {
   exposure?: ExposureOptions;
   ttl?: string;
+  /** How long a preview may go unused. It starts the shared gate. Empty for no such time. */
+  sleepAfter?: string;
   limits?: Partial<Record<Limit, string | number>>;
   clusterKinds?: string[];
   customKinds?: string[];
@@ -65,6 +67,7 @@ export function chooseSettings(
     salt: previous?.salt ?? randomBytes(32).toString('hex'),
     exposure,
     ttl: options.ttl ?? previous?.ttl,
+    gate: chooseGateSettings(options, previous),
     limits: { ...previous?.limits, ...Object.fromEntries(given) },
     clusterKinds: options.clusterKinds ?? previous?.clusterKinds,
     customKinds: options.customKinds ?? previous?.customKinds,
@@ -93,6 +96,12 @@ export function chooseSettings(
     );
   }
   return withinLifetime(parsed.data, options);
+}
+
+function chooseGateSettings(options: InstallOptions, previous: Settings | undefined): Settings['gate'] {
+  const sleepAfter = options.sleepAfter ?? previous?.gate?.sleepAfter;
+  if (sleepAfter) parseDuration(sleepAfter, '--sleep-after');
+  return sleepAfter ? { sleepAfter } : undefined;
 }
 
 function byHost(logins: Record<string, RegistryLogin> = {}): Record<string, RegistryLogin> {

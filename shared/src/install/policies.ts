@@ -1,6 +1,6 @@
 import type { V1LabelSelector } from '@kubernetes/client-node';
 import { routingPolicies } from '../routing/credential.ts';
-import { type ResourceRule, resourcesOf, type Validation } from '../kube/admission.ts';
+import { resourcesOf } from '../kube/admission.ts';
 import { NAMESPACE_PREFIX } from '../kube/names.ts';
 import type { ServedKind } from '../kube/discovery.ts';
 import type { KubeObject } from '../kube/object.ts';
@@ -16,28 +16,19 @@ import {
   POD_GUARD,
   SERVICE_GUARD,
 } from './guards.ts';
-import { deployerName, sharedName } from '../kube/installation.ts';
+import { deployerName } from '../kube/installation.ts';
+import { gatePolicies, onlyToGate } from './gate/credential.ts';
+import { CHANGES, objectsOf, type Policy } from './policy.ts';
 
-const apiVersion = 'admissionregistration.k8s.io/v1';
-export const POLICY = { apiVersion, kind: 'ValidatingAdmissionPolicy' };
-export const POLICY_BINDING = { apiVersion, kind: 'ValidatingAdmissionPolicyBinding' };
-
-interface Policy {
-  name: string;
-  resources: ResourceRule[];
-  operations?: string[];
-  /** Namespaces. Default: all. */
-  within?: V1LabelSelector;
-  /** CEL for whom it binds. Default: everybody. */
-  callers?: string;
-  validations: Validation[];
-}
-
-const CHANGES = ['CREATE', 'UPDATE'];
 const WRITES = [...CHANGES, 'DELETE'];
 
 /** Each policy matches only the kinds that it must, so a fault in one can't stop the rest of the cluster. */
-export function policyObjects(settings: Settings, systemNamespace: string, kinds: ServedKind[]): KubeObject[] {
+export function policyObjects(
+  settings: Settings,
+  systemNamespace: string,
+  kinds: ServedKind[],
+  hasGate: boolean,
+): KubeObject[] {
   const deployer = `request.userInfo.username == '${deployerName(systemNamespace)}'`;
   // The credential can hand its rights to an engine's account and then act as that, so the same rules hold for those.
   const engine = (namespace: string): string =>
@@ -92,24 +83,7 @@ export function policyObjects(settings: Settings, systemNamespace: string, kinds
       callers: deployer,
       validations: [CLUSTER_OBJECT_GUARD],
     },
+    ...(hasGate ? [...gatePolicies(systemNamespace), { ...onlyToGate(systemNamespace), ...inPreviews }] : []),
   ];
   return policies.filter(({ resources }) => resources.length).flatMap((policy) => objectsOf(policy, systemNamespace));
-}
-
-function objectsOf(policy: Policy, systemNamespace: string): KubeObject[] {
-  const { resources, operations = CHANGES, within, callers, validations } = policy;
-  const name = sharedName(systemNamespace, policy.name);
-  const spec = {
-    failurePolicy: 'Fail',
-    matchConstraints: {
-      ...(within && { namespaceSelector: within }),
-      resourceRules: resources.map((rule) => ({ ...rule, apiVersions: ['*'], operations })),
-    },
-    ...(callers && { matchConditions: [{ name: 'caller', expression: callers }] }),
-    validations: validations.map((guard) => ({ ...guard, reason: 'Forbidden' })),
-  };
-  return [
-    { ...POLICY, metadata: { name }, spec },
-    { ...POLICY_BINDING, metadata: { name }, spec: { policyName: name, validationActions: ['Deny'] } },
-  ];
 }

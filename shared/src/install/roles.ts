@@ -9,10 +9,17 @@ import type { Settings } from '../config/settings.ts';
 import { SETTINGS_NAME } from '../state/settings.ts';
 import { leaseRef } from '../state/lease.ts';
 import { deployerSubject, RBAC_GROUP } from '../state/grant.ts';
-import { DEPLOYER, sharedName } from '../kube/installation.ts';
+import { DEPLOYER, gateSubject, sharedName } from '../kube/installation.ts';
+import { GATE } from '../model/shared-gate.ts';
+import { GATE_CLUSTER_RULES, GATE_PREVIEW_RULES, RULES_TO_SEE_GATE, rulesToReachGate } from './gate/credential.ts';
 
 /** The ServiceAccount, with its roles and their bindings. */
-export function roleObjects(settings: Settings, systemNamespace: string, kinds: ServedKind[]): KubeObject[] {
+export function roleObjects(
+  settings: Settings,
+  systemNamespace: string,
+  kinds: ServedKind[],
+  hasGate: boolean,
+): KubeObject[] {
   const name = (part: string): string => sharedName(systemNamespace, part);
   const deployer = [deployerSubject(systemNamespace)];
   const { l4 } = routingRights(settings.exposure);
@@ -26,13 +33,22 @@ export function roleObjects(settings: Settings, systemNamespace: string, kinds: 
       metadata: { name: DEPLOYER, namespace: systemNamespace },
       automountServiceAccountToken: false,
     },
-    { ...TYPES.clusterRole, metadata: { name: name('environment') }, rules: environmentRules(settings, kinds) },
+    {
+      ...TYPES.clusterRole,
+      metadata: { name: name('environment') },
+      rules: [...environmentRules(settings, kinds), ...(hasGate ? rulesToReachGate(systemNamespace) : [])],
+    },
     ...bound(
       { name: name('cluster') },
       [...clusterRules(settings, systemNamespace, kinds), ...rancherRules(settings)],
       deployer,
     ),
-    ...bound({ name: DEPLOYER, namespace: systemNamespace }, [settingsRule()], deployer),
+    ...bound(
+      { name: DEPLOYER, namespace: systemNamespace },
+      [settingsRule(), ...(hasGate ? RULES_TO_SEE_GATE : [])],
+      deployer,
+    ),
+    ...(hasGate ? gateRoleObjects(systemNamespace) : []),
     ...(l4 ? bound({ name: name('ports'), namespace: l4.namespace }, l4.rules, deployer) : []),
     // They act as the ServiceAccount, so no environment names them, and dropping one here ends all of its access.
     ...(signers.length
@@ -42,6 +58,18 @@ export function roleObjects(settings: Settings, systemNamespace: string, kinds: 
           signers,
         )
       : []),
+  ];
+}
+
+function gateRoleObjects(systemNamespace: string): KubeObject[] {
+  return [
+    { ...TYPES.serviceAccount, metadata: { name: GATE, namespace: systemNamespace } },
+    ...bound({ name: sharedName(systemNamespace, 'gate') }, GATE_CLUSTER_RULES, [gateSubject(systemNamespace)]),
+    {
+      ...TYPES.clusterRole,
+      metadata: { name: sharedName(systemNamespace, 'gate-in-preview') },
+      rules: GATE_PREVIEW_RULES,
+    },
   ];
 }
 

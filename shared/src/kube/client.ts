@@ -132,9 +132,10 @@ export class KubeClient {
   }
 
   /** A JSON merge patch. */
-  patch<T = KubeObject>(ref: ObjectRef, body: object): Promise<T> {
-    return this.#at(ref, {
+  async patch<T = KubeObject>(ref: ObjectRef, body: object, subresource?: 'scale'): Promise<T> {
+    return this.request({
       method: 'PATCH',
+      path: (await this.path(ref)) + (subresource ? `/${subresource}` : ''),
       query: { fieldManager: MANAGER },
       body,
       contentType: 'application/merge-patch+json',

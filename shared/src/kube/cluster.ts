@@ -1,7 +1,7 @@
 import { InputError } from '../model/errors.ts';
 import { KubeClient } from './client.ts';
 import { issuingInstallation } from './issued-kubeconfig.ts';
-import type { SessionOptions } from './session.ts';
+import { openSession, type SessionOptions } from './session.ts';
 import { Transport } from './transport.ts';
 import { Masker } from '../model/masker.ts';
 
@@ -33,7 +33,7 @@ export function connect(options: ConnectOptions = {}): Cluster {
   if (!/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(systemNamespace)) {
     throw new InputError(`${JSON.stringify(systemNamespace)} is not a valid name for the system namespace.`);
   }
-  const transport = new Transport(options);
+  const transport = new Transport((signal) => openSession(options, signal));
   return {
     client: new KubeClient(transport),
     systemNamespace,

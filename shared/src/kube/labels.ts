@@ -30,6 +30,11 @@ export const ANNOTATION = {
   commented: 'slipway.dev/commented',
   /** On one Namespace of a repository: when a pull request's run last swept the repository. */
   swept: 'slipway.dev/swept',
+  /** On the Namespace: what the shared gate knows of the environment, sealed. */
+  gate: 'slipway.dev/gate',
+  /** On the Namespace, and the gate's to write too: whether it is awake, and when a request last came. */
+  state: 'slipway.dev/state',
+  used: 'slipway.dev/used',
   /** On a workload and its pods: tells this revision's pods from the last one's. */
   template: 'slipway.dev/template',
   /** On a workload: `true` or `false` overrules the guess whether a new commit brings a new image. */

@@ -15,7 +15,8 @@ export interface SessionOptions extends KubeconfigOptions {
 
 /** Resolved credentials and the connections that carry them. */
 export interface Session {
-  config: KubeConfig;
+  /** The shared gate's has none. */
+  config?: KubeConfig;
   server: URL;
   headers: Record<string, string>;
   connections: Connections;

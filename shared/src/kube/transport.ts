@@ -6,7 +6,7 @@ import pRetry from 'p-retry';
 import { messageOf } from '../model/errors.ts';
 import { inBackground } from '../model/promises.ts';
 import { hasCode, isTransient, KubeError, UnreachableError } from './errors.ts';
-import { openSession, type Session, type SessionOptions } from './session.ts';
+import type { Session } from './session.ts';
 
 export interface Call {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -28,23 +28,21 @@ const RESTART_GRACE = 15_000;
  * name, and is an apply, a delete, or conditional: a repeat of one that got through does nothing or ends in a 409.
  */
 export class Transport {
-  readonly #options: SessionOptions;
+  readonly #openSession: (signal: AbortSignal) => Promise<Session>;
   #session?: Promise<Session>;
   #hasAnswered = false;
   #rightsDue = 0;
   readonly #closing = new AbortController();
 
-  constructor(options: SessionOptions) {
-    this.#options = options;
+  constructor(openSession: (signal: AbortSignal) => Promise<Session>) {
+    this.#openSession = openSession;
   }
 
   /** Connects ahead of the first request, which is the one to report any trouble. */
   open(): void {
     if (this.#closing.signal.aborted) return;
     void inBackground(
-      (this.#session ??= openSession(this.#options, this.#closing.signal)).then(({ connections }) =>
-        connections.open(),
-      ),
+      (this.#session ??= this.#openSession(this.#closing.signal)).then(({ connections }) => connections.open()),
     );
   }
 
@@ -58,7 +56,7 @@ export class Transport {
 
   /** For the client library's exec and port-forward. */
   async kubeconfig(): Promise<KubeConfig> {
-    return (await this.#current()).config;
+    return (await this.#current()).config!;
   }
 
   /** A new binding takes a moment to reach each API server's authoriser: until then a refusal is worth a retry. */
@@ -72,7 +70,7 @@ export class Transport {
   }
 
   #current(): Promise<Session> {
-    const session = (this.#session ??= openSession(this.#options, this.#closing.signal));
+    const session = (this.#session ??= this.#openSession(this.#closing.signal));
     return session.catch((error: unknown) => {
       if (this.#session === session) this.#session = undefined;
       throw error;

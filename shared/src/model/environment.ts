@@ -142,6 +142,20 @@ export interface Variable {
   isGiven: boolean;
 }
 
+/** What the shared gate does with an environment whose requests pass it. */
+export interface GateStatus {
+  /** How long it may go unused before it sleeps, such as `1h`. */
+  sleepAfter?: string;
+  /** Or else why it does not sleep, as a sentence. */
+  staysAwake?: string;
+  /** Whether opening its URL is enough to wake it. */
+  wakesOnRequest: boolean;
+  /** Whether the gate is waking it now. */
+  isWaking?: boolean;
+  /** When a request last came, to about a minute. */
+  usedAt?: string;
+}
+
 export interface Environment {
   name: string;
   namespace: string;
@@ -170,6 +184,7 @@ export interface Environment {
   /** Requested cores and bytes, over all engines. */
   requests: { cpu: number; memory: number };
   data?: DataOrigin;
+  gate?: GateStatus;
   diagnosis?: Diagnosis;
   /** What keeps a terminating namespace from going. */
   heldBy?: string[];

@@ -5,7 +5,9 @@ import type { SecretSources, UsedSecrets } from '../config/resolver.ts';
 import type { Migrations, Spec } from '../config/spec.ts';
 import type { Raw } from '../kube/object.ts';
 import type { ChainSummary, Endpoint, Environment, Variable } from '../model/environment.ts';
+import type { GatePlan } from '../model/shared-gate.ts';
 import type { Claims } from '../routing/ports.ts';
+import type { GateRoutes } from '../routing/shared-gate.ts';
 import type { KeptData, ResetScope } from './data/history.ts';
 import type { WatchedFiles } from './data/reset-on.ts';
 import type { SuggestedEndpoint } from '../sources/exposure.ts';
@@ -13,7 +15,7 @@ import type { Release } from '../sources/rendering.ts';
 
 /** One version of an environment: all that is needed to put it in place, now or in a rollback. */
 export interface Revision {
-  /** Equal for two revisions with the same objects. */
+  /** Equal for two revisions with the same objects, and the same plan for the shared gate. */
   hash: string;
   objects: PlannedObject[];
   data?: KeptData;
@@ -21,6 +23,7 @@ export interface Revision {
   base?: BaseRole;
   variables?: Variable[];
   claims: Claims;
+  gate?: GatePlan;
   summary: Pick<Environment, 'commit' | 'endpoints' | 'whyNoUrl' | 'engines' | 'chains' | 'requests'>;
   /** The charts' releases by name, from which the next deploy upgrades. */
   releases?: Record<string, Release>;
@@ -68,6 +71,8 @@ export interface PlanInput extends PlanFacts {
 export interface Draft {
   objects: PlannedObject[];
   data?: KeptData;
+  gateRoutes?: GateRoutes;
+  gate?: Omit<GatePlan, 'revision'>;
   chains: ChainSummary[];
   /** The names of the builds whose images the workloads run. */
   builds: string[];

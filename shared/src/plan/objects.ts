@@ -45,7 +45,9 @@ export const addGuards: Pass = (draft, input) => {
 
 export const addRoutes: Pass = (draft, input) => {
   const { spec, endpoints, claims, target } = input;
-  for (const object of planRoutes(spec, endpoints, objectsOf(draft), claims, input).map(copy)) {
+  const { objects, gateRoutes } = planRoutes(spec, endpoints, objectsOf(draft), claims, input);
+  draft.gateRoutes = gateRoutes;
+  for (const object of objects.map(copy)) {
     object.metadata.namespace = target.namespace;
     draft.objects.push({ object });
   }

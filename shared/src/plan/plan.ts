@@ -18,6 +18,7 @@ import { addChains, addEngines, addGuards, addRendered, addRoutes, placeInEnviro
 import { putInOrder } from './order.ts';
 import { addPullSecret } from './pull-secret.ts';
 import { secretsOfRepository } from './secrets.ts';
+import { addGateBinding, planSleep } from './shared-gate.ts';
 import { stampWorkloads } from './stamp.ts';
 import { summariseEngines, totalRequests } from './summary.ts';
 
@@ -48,6 +49,7 @@ const PASSES: Pass[] = [
   addChains,
   addGuards,
   addRoutes,
+  addGateBinding,
   addDrainDelay,
   addPullSecret,
   // All of it, made ready to apply.
@@ -60,6 +62,7 @@ const PASSES: Pass[] = [
   keepEarlierData,
   checkKeptStorage,
   checkNodes,
+  planSleep,
 ];
 
 /** Pure: it reads nothing but its input, leaves that as it is, and gives the same plan for the same input. */
@@ -77,14 +80,16 @@ export function planRevision(input: PlanInput): Plan {
   const objects = draft.objects.map(({ object }) => object);
   const { cpu, memory } = totalRequests(objects, settings);
   const engines = summariseEngines(draft.objects);
+  const hash = sign(settings, 'revision', JSON.stringify(objects) + (draft.gate ? JSON.stringify(draft.gate) : ''), 16);
   const revision = {
-    hash: sign(settings, 'revision', JSON.stringify(objects), 16),
+    hash,
     objects: draft.objects,
     data: draft.data,
     resetOn,
     base: input.base,
     variables: spec.variables,
     claims,
+    ...(draft.gate && { gate: { ...draft.gate, revision: hash } }),
     summary: {
       commit,
       endpoints,

@@ -126,13 +126,15 @@ export function decideDeploy(
 
 /** What a record says of the revision that is being put in place. */
 export function recordOfRevision(
-  { summary, hash, objects }: Revision,
+  { summary, hash, objects, gate }: Revision,
   { identity, githubHost }: Pick<EnvironmentRecord, 'identity' | 'githubHost'>,
 ): Partial<EnvironmentRecord> {
   const workloads = expectedWorkloads(objects.map(({ object }) => object));
   return {
     ...summary,
     workloads,
+    gate,
+    isStoppedWhole: undefined,
     attempted: { hash, otherObjects: objects.length - workloads.length },
     githubHost: githubHostOf(identity, summary.commit) ?? githubHost,
   };

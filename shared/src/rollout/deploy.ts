@@ -67,7 +67,7 @@ export async function rollOutDeploy(deploy: Deploy): Promise<Record<string, Endp
     copiedJobs: locked.state.copiedJobs,
     onProgress,
   });
-  return checkEndpoints(cluster, settings, target, revision.summary.endpoints, { onProgress });
+  return checkEndpoints(cluster, settings, target, revision.summary.endpoints, { onProgress, gate: revision.gate });
 }
 
 /** Makes the revision the environment's good one, and takes away what it no longer has. */

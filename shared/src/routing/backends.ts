@@ -63,15 +63,18 @@ function describePort({ name, port, protocol }: V1ServicePort): string {
 /** A Service of Slipway's own to the same pods, for what a router can't do with the repository's. */
 export function serviceFor(
   name: string,
-  { port, protocol, selector, targetPort }: ServiceBackend,
+  backend: ServicePort & Pick<ServiceBackend, 'selector'>,
   { isGrpc = false, annotations = {} }: { isGrpc?: boolean; annotations?: Record<string, string> } = {},
 ): KubeObject {
   return {
     ...TYPES.service,
     metadata: { name, ...(Object.keys(annotations).length > 0 && { annotations }) },
-    spec: {
-      selector,
-      ports: [{ name: 'exposed', port, protocol, targetPort, ...(isGrpc && { appProtocol: 'kubernetes.io/h2c' }) }],
-    },
+    spec: { selector: backend.selector, ports: [servicePortOf(backend, isGrpc)] },
   };
+}
+
+type ServicePort = Pick<ServiceBackend, 'port' | 'targetPort'> & Partial<Pick<ServiceBackend, 'protocol'>>;
+
+export function servicePortOf({ port, protocol = 'TCP', targetPort }: ServicePort, isGrpc: boolean): V1ServicePort {
+  return { name: 'exposed', port, protocol, targetPort, ...(isGrpc && { appProtocol: 'kubernetes.io/h2c' }) };
 }

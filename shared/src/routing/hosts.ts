@@ -7,14 +7,9 @@ import type { Spec } from '../config/spec.ts';
 import { digest, type Target } from '../kube/names.ts';
 import type { Endpoint } from '../model/environment.ts';
 import { InputError } from '../model/errors.ts';
+import type { PathMatch } from '../model/shared-gate.ts';
 
 export type ExposeSpec = Pick<Spec, 'expose' | 'where'>;
-
-/** A path, and unless `exact` all that is below it. */
-export interface PathMatch {
-  path: string;
-  exact: boolean;
-}
 
 export interface HostEndpoint {
   name: string;

@@ -3,11 +3,11 @@ import type { ExposureSettings, L4Settings, RouterSettings } from '../config/exp
 import type { ResourceRule, Validation } from '../kube/admission.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { KubeObject, ObjectRef, ObjectType } from '../kube/object.ts';
+import type { PathMatch } from '../model/shared-gate.ts';
 import type { ServiceBackend } from './backends.ts';
 import type { Cors } from './cors.ts';
 import type { RoutingFacts } from './facts.ts';
 import type { Flags } from './flags.ts';
-import type { PathMatch } from './hosts.ts';
 import type { OccupiedPort, Port } from './ports/shared-service.ts';
 
 /** All that Slipway knows of one kind of router. The modules are under routers/, and routers/index.ts lists them. */
@@ -43,6 +43,10 @@ export interface Router {
   /** For the Service that a route leads to. If there are any, that Service is Slipway's own. */
   serviceAnnotations?(route: Omit<Route, 'service'>): Record<string, string>;
   ports?: PortDriver;
+  /** Whether a route can lead only to pods of its own namespace, as a cloud's load balancer's can. */
+  reachesOnlyOwnPods?: boolean;
+  /** Whether it turns down a route for `*.DOMAIN`. */
+  refusesWildcardHosts?: boolean;
 
   // The confined credential.
 
@@ -102,6 +106,8 @@ export interface Route {
   isGrpc: boolean;
   /** Whether its Service leads to the gate, and not to the engine. */
   isGated?: boolean;
+  /** Whether every other route must come before it. */
+  isFallback?: boolean;
   matches: PathMatch[];
   service: string;
   port: number;

@@ -63,7 +63,7 @@ function plan(expose: object, exposure: object = {}, claims: Claims = {}, secret
     keep: () => 'k'.repeat(32),
   } as unknown as PlanContext;
   const endpoints = planEndpoints(spec, target, settings, claims);
-  const objects = JSON.parse(JSON.stringify(planRoutes(spec, endpoints, services, claims, context)));
+  const objects = JSON.parse(JSON.stringify(planRoutes(spec, endpoints, services, claims, context).objects));
   return { endpoints, of: (kind: string) => objects.filter((object: { kind: string }) => object.kind === kind) };
 }
 

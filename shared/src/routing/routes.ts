@@ -3,6 +3,7 @@ import { digest } from '../kube/names.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
 import type { Endpoint } from '../model/environment.ts';
+import { GATE_PORT } from '../model/shared-gate.ts';
 import { backendOf, type ServiceBackend, serviceFor, servicesIn } from './backends.ts';
 import { planCertificate } from './certificates.ts';
 import { corsOf } from './cors.ts';
@@ -11,15 +12,29 @@ import { type ExposeSpec, refusal, type VirtualHost, hostsOf } from './hosts.ts'
 import type { Claims } from './ports.ts';
 import type { Route, RoutedHost } from './router.ts';
 import { portDriverOf, routerOf } from './routers/index.ts';
+import {
+  gatePeer,
+  type GateRoutes,
+  gateServiceName,
+  passesGate,
+  planGateRoutes,
+  serviceToGate,
+} from './shared-gate.ts';
 
-/** The objects that lead the endpoints to the Services among `objects`. */
+export interface Routing {
+  objects: KubeObject[];
+  /** Where the installation has the shared gate. */
+  gateRoutes?: GateRoutes;
+}
+
+/** Leads the endpoints to the Services among `objects`. */
 export function planRoutes(
   spec: ExposeSpec,
   endpoints: Record<string, Endpoint>,
   objects: KubeObject[],
   claims: Claims,
   context: PlanContext,
-): KubeObject[] {
+): Routing {
   const { target, settings } = context;
   const { exposure } = settings;
   const services = servicesIn(objects);
@@ -29,18 +44,24 @@ export function planRoutes(
     ([name, config]) => [name, backendOf(spec, name, config, services)] as const,
   );
   const { backends, objects: gateObjects } = gate(spec, hosts, Object.fromEntries(direct), context);
-  const planned = hosts.map((host) => planHost(spec, host, hostnames, backends, context));
+  const gateRoutes = planGateRoutes(spec, hosts, backends, context);
+  const needsRoute = (host: VirtualHost): boolean => !gateRoutes?.usesFallback || !passesGate(host, context);
+  const planned = hosts.filter(needsRoute).map((host) => planHost(spec, host, hostnames, backends, context));
   const routed = planned.map(({ host }) => host);
   const solvers = routed.some(({ certificate }) => certificate?.issuer) ? [ACME_SOLVER] : [];
-  return [
+  const exposed = (gateRoutes?.unseen ?? Object.keys(backends)).map((name) => backends[name]!);
+  const behindGate = Object.values(backends).filter((backend) => !exposed.includes(backend));
+  const routing = [
     ...gateObjects,
     ...planned.flatMap((part) => part.objects),
     ...Object.entries(claims).flatMap(([name, port]) =>
       portDriverOf(exposure.l4!).route(port, backends[name]!, exposure),
     ),
-    ...admitFromAnywhere([...Object.values(backends), ...solvers]),
+    ...admit([...exposed, ...solvers]),
+    ...admit(behindGate, [gatePeer(context.systemNamespace)]),
     ...(routed.length ? routerOf(exposure).routes(routed, { exposure, namespace: target.namespace }) : []),
   ];
+  return { objects: routing, gateRoutes };
 }
 
 function planHost(
@@ -63,6 +84,10 @@ function planHost(
     const isGated = host.access !== 'public' && host.access !== 'unlisted';
     const route = { name, isGrpc, isGated, matches, port: backend.port, cors: corsOf(spec, member, context) };
     const annotations = router.serviceAnnotations?.(route) ?? {};
+    if (passesGate(host, context)) {
+      objects.push(...serviceToGate(isGrpc, annotations, context.gateAddress!));
+      return { ...route, service: gateServiceName(isGrpc), port: GATE_PORT.routed };
+    }
     if (backend.isListed && !isGrpc && !Object.keys(annotations).length) return { ...route, service: backend.service };
     const service = `slipway-to-${name}`;
     objects.push(serviceFor(service, backend, { isGrpc, annotations }));
@@ -80,13 +105,13 @@ const ACME_SOLVER: OpenPort = {
   targetPort: 8089,
 };
 
-/** A cloud's load balancer is no pod that a rule could select. */
-function admitFromAnywhere(ports: OpenPort[]): KubeObject[] {
+/** Without `from`, it admits anybody, as a cloud's load balancer is no pod that a rule could select. */
+function admit(ports: OpenPort[], from?: object[]): KubeObject[] {
   const policies = ports.map(({ selector, protocol, targetPort }): [string, KubeObject] => {
     const spec = {
       podSelector: { matchLabels: selector },
       policyTypes: ['Ingress'],
-      ingress: [{ ports: [{ protocol, port: targetPort }] }],
+      ingress: [{ from, ports: [{ protocol, port: targetPort }] }],
     };
     const name = `slipway-exposed-${digest(JSON.stringify(spec), 10)}`;
     return [name, { ...TYPES.networkPolicy, metadata: { name }, spec }];

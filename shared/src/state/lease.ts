@@ -14,6 +14,8 @@ const RELEASE_TIMEOUT = 5_000;
 /** A Lease this old is dead whatever the difference between its holder's clock and ours. */
 const SURELY_DEAD = 120_000;
 
+type LockTarget = Pick<Target, 'id' | 'name' | 'namespace'>;
+
 export interface Lease extends KubeObject {
   spec?: { holderIdentity?: string; leaseDurationSeconds?: number; renewTime?: string };
 }
@@ -51,7 +53,7 @@ export function isRenewed(lease: Lease | undefined): boolean {
 /** Waits for the environment's lock. It lives in the namespace, so nothing is left of it afterwards. */
 export async function acquireLease<T>(
   client: KubeClient,
-  target: Target,
+  target: LockTarget,
   { holder, seen, read, onBusy }: LockOptions<T>,
 ): Promise<[Lock, T]> {
   let lease = seen;
@@ -78,7 +80,7 @@ export async function acquireLease<T>(
 
 function write(
   client: KubeClient,
-  target: Target,
+  target: LockTarget,
   previous: Lease | undefined,
   holderIdentity?: string,
 ): Promise<Lease> {
@@ -93,7 +95,7 @@ function write(
   return previous ? client.update(lease) : client.create(lease);
 }
 
-function keepRenewing(client: KubeClient, target: Target, claimed: Lease, holder: string): Lock {
+function keepRenewing(client: KubeClient, target: LockTarget, claimed: Lease, holder: string): Lock {
   const lost = new AbortController();
   const done = new AbortController();
   const dropped = new AbortController();

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { grantObject } from './grant.ts';
 import type { Environment } from '../model/environment.ts';
 import { type LifecycleEvent, transition } from '../model/status.ts';
+import { ANNOTATION } from '../kube/labels.ts';
 import type { Target } from '../kube/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { type Cluster, under } from '../kube/cluster.ts';
@@ -101,10 +102,16 @@ export class LockedEnvironment {
 
   saveRecord(changes: Partial<EnvironmentRecord>): Promise<void> {
     const before = this.record;
-    this.record = asStored({ ...before, ...changes });
+    // A change of lifecycle takes the workloads over from the gate. Any other change leaves it to finish its work.
+    const gateNotes = (changes.gate ?? before.gate) && {
+      ...before.gateNotes,
+      ...(changes.lifecycle && { state: undefined }),
+      usualSleepAfter: this.settings.gate?.sleepAfter,
+    };
+    this.record = asStored({ ...before, ...changes, gateNotes });
     const object = namespaceObject(this.cluster, this.target, this.record, this.settings);
-    const { labels, annotations } = object.metadata;
-    const metadata = { labels, annotations, uid: this.namespace.metadata.uid };
+    const annotations = { [ANNOTATION.gate]: null, [ANNOTATION.state]: null, ...object.metadata.annotations };
+    const metadata = { labels: object.metadata.labels, annotations, uid: this.namespace.metadata.uid };
     return this.#writes.record.add(!isDeepStrictEqual(before, this.record), () =>
       this.#writer.patch(refOf(object), { metadata }),
     );

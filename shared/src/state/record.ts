@@ -5,9 +5,11 @@ import { ANNOTATION, FORMAT, LABEL, MANAGER } from '../kube/labels.ts';
 import { digest, NAMESPACE_PREFIX, ownerLabels, repoLabel, type Target } from '../kube/names.ts';
 import type { KubeObject, ObjectType, Raw } from '../kube/object.ts';
 import { TYPES } from '../kube/resources.ts';
-import type { Environment, Identity } from '../model/environment.ts';
+import type { Environment, GateStatus, Identity } from '../model/environment.ts';
+import { type GatedPreview, type GatePlan, gateStateOf, sleepRuleOf, withGateState } from '../model/shared-gate.ts';
 import { deriveStatus, type ExpectedWorkload, FIRST_DEPLOY, type Health, type Lifecycle } from '../model/status.ts';
 import { isNewerFormat } from './format.ts';
+import { gateKeyOf, type GateNotes, gateNotesOf, sealForGate } from './gate-notes.ts';
 import { migrateFormat1, type RecordOfFormat1 } from './record-format-1.ts';
 import { seal, unseal } from './seal.ts';
 
@@ -28,7 +30,9 @@ export interface PlainRecord extends Pick<Environment, 'identity' | 'createdAt' 
 
 /** What the Namespace says of its environment. No engine can change it. All but the plain part is sealed. */
 export interface EnvironmentRecord
-  extends PlainRecord, Omit<Environment, 'name' | 'namespace' | 'status' | 'lastDeploy' | 'diagnosis' | 'heldBy'> {
+  extends
+    PlainRecord,
+    Omit<Environment, 'name' | 'namespace' | 'status' | 'lastDeploy' | 'diagnosis' | 'heldBy' | 'gate'> {
   lifecycle: Lifecycle;
   /** Those of the revision that the last run began to put in place. */
   workloads: ExpectedWorkload[];
@@ -39,6 +43,12 @@ export interface EnvironmentRecord
   /** A failed deploy was left where it could heal. People may have used it since, so no later failure removes it. */
   mayHaveServed?: boolean;
   order?: number;
+  /** That of the revision that the last run began to put in place. */
+  gate?: GatePlan;
+  /** `sleep` has stopped it, and so also what the gate would have kept running. */
+  isStoppedWhole?: boolean;
+  /** Read from the gate's annotations and the settings, and not stored here. */
+  gateNotes?: GateNotes & { usualSleepAfter?: string };
   /** The annotation could not be read, and this record stands in for it. */
   isUnreadable?: boolean;
 }
@@ -48,7 +58,7 @@ export interface StoredEnvironment {
   record: EnvironmentRecord;
 }
 
-type SealKey = Pick<Settings, 'salt'>;
+type SealKey = Pick<Settings, 'salt' | 'gate'>;
 
 const POD_SECURITY = { 'pod-security.kubernetes.io/enforce': 'baseline' };
 
@@ -80,7 +90,7 @@ export function namespaceObject(
 ): KubeObject {
   const { identity, createdAt, updatedAt, expiresAt, pinned, types, runId, ...rest } = record;
   const plain: PlainRecord = { identity, createdAt, updatedAt, expiresAt, pinned, types, runId };
-  const sealed = seal({ ...rest, isUnreadable: undefined }, settings, target.namespace);
+  const sealed = seal({ ...rest, isUnreadable: undefined, gateNotes: undefined }, settings, target.namespace);
   const labels = {
     ...ownerLabels(target),
     ...POD_SECURITY,
@@ -90,7 +100,11 @@ export function namespaceObject(
     [LABEL.expires]: expiresAt && !pinned ? String(Math.floor(Date.parse(expiresAt) / 1000)) : 'never',
     ...(record.owner && { [LABEL.owner]: digest(record.owner) }),
   };
-  const annotations = { [ANNOTATION.record]: JSON.stringify({ ...plain, sealed }) };
+  const annotations: Record<string, string> = { [ANNOTATION.record]: JSON.stringify({ ...plain, sealed }) };
+  if (record.gate) {
+    annotations[ANNOTATION.gate] = sealForGate(gatedPreviewOf(record), gateKeyOf(settings), target.namespace);
+    annotations[ANNOTATION.state] = record.gateNotes?.state ?? gateStateOf(record.lifecycle, canGateWake(record));
+  }
   return { ...TYPES.namespace, metadata: { name: target.namespace, labels, annotations } };
 }
 
@@ -103,7 +117,10 @@ export function recordOf(namespace: Namespace, settings: SealKey | undefined): E
     if (stored && 'status' in stored) return migrateFormat1(stored);
     if (stored && settings) {
       const { sealed, ...plain } = stored;
-      return { ...unseal(sealed, settings, namespace.metadata.name), ...plain } as EnvironmentRecord;
+      const record = { ...unseal(sealed, settings, namespace.metadata.name), ...plain } as EnvironmentRecord;
+      if (!record.gate) return record;
+      const gateNotes = { ...gateNotesOf(namespace), usualSleepAfter: settings.gate?.sleepAfter };
+      return { ...record, gateNotes, lifecycle: withGateState(record.lifecycle, gateNotes.state) };
     }
   } catch {
     // It is reported below.
@@ -189,8 +206,25 @@ export function describeRecord(namespace: string, record: EnvironmentRecord, hea
     chains,
     requests,
     data,
+    ...(record.gate && { gate: gateStatusOf(record) }),
     diagnosis,
   };
+}
+
+function gateStatusOf(record: EnvironmentRecord): GateStatus {
+  const { state, usedAt, usualSleepAfter } = record.gateNotes ?? {};
+  const preview = gatedPreviewOf(record);
+  const wakesOnRequest = canGateWake(record) && Object.keys(preview.routes).length > 0;
+  return { ...sleepRuleOf(preview, usualSleepAfter), wakesOnRequest, isWaking: state === 'waking', usedAt };
+}
+
+function gatedPreviewOf({ gate, pinned, updatedAt, lifecycle }: EnvironmentRecord): GatedPreview {
+  return { ...gate!, pinned, updatedAt, hasFailed: lifecycle.lastDeploy.outcome === 'failed' };
+}
+
+/** The gate only scales workloads up. After a failed deploy, some may be missing or of another revision. */
+function canGateWake({ gate, isStoppedWhole, lifecycle }: EnvironmentRecord): boolean {
+  return lifecycle.lastDeploy.outcome !== 'failed' && !(isStoppedWhole && gate?.keptRunning.length);
 }
 
 export function describeStored({ namespace, record }: StoredEnvironment, health?: Health): Environment {

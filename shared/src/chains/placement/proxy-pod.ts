@@ -31,16 +31,24 @@ function proxyParts(
 ): { secret: KubeObject; container: V1Container; volume: V1Volume } {
   const config: ProxyConfig = { ...setup, admin: { port: ADMIN_PORT } };
   const data = { 'config.json': Buffer.from(JSON.stringify(config)).toString('base64') };
+  const parts = proxyContainer({ file: 'proxy.cjs', code: codeName(), secret: name }, settings);
+  return { ...parts, secret: { ...TYPES.secret, metadata: { name }, data } };
+}
+
+/** Runs a file of the ConfigMap `code` with the config in the Secret `secret`. */
+export function proxyContainer(
+  { file, code, secret }: { file: string; code: string; secret: string },
+  settings: PlanContext['settings'],
+): { container: V1Container; volume: V1Volume } {
   return {
-    secret: { ...TYPES.secret, metadata: { name }, data },
     volume: {
       name: PROXY_CONTAINER,
-      projected: { sources: [{ configMap: { name: codeName() } }, { secret: { name } }] },
+      projected: { sources: [{ configMap: { name: code } }, { secret: { name: secret } }] },
     },
     container: {
       name: PROXY_CONTAINER,
       image: settings.images.node,
-      command: ['node', ...NODE_FLAGS, `${FOLDER}/proxy.cjs`, `${FOLDER}/config.json`],
+      command: ['node', ...NODE_FLAGS, `${FOLDER}/${file}`, `${FOLDER}/config.json`],
       env: [{ name: 'POD_IP', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'status.podIP' } } }],
       volumeMounts: [{ name: PROXY_CONTAINER, mountPath: FOLDER, readOnly: true }],
       resources: { requests: { cpu: '10m', memory: '64Mi' }, limits: { memory: '512Mi' } },

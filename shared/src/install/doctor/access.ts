@@ -55,8 +55,12 @@ export async function checkConfinement(cluster: Cluster, settings: Settings, use
     return warning("This is not Slipway's confined credential.", 'Give CI what `slipway kubeconfig` prints.');
   }
   const kinds = await resolveKinds(client, settings);
+  const hasGate = Boolean(settings.gate);
   const present = new Set(installed.map(keyOf));
-  const missing = [...policyObjects(settings, systemNamespace, kinds), ...roleObjects(settings, systemNamespace, kinds)]
+  const missing = [
+    ...policyObjects(settings, systemNamespace, kinds, hasGate),
+    ...roleObjects(settings, systemNamespace, kinds, hasGate),
+  ]
     .filter((object) => !present.has(keyOf(object)))
     .map(({ kind, metadata }) => `${kind} ${metadata.name}`);
   return missing.length

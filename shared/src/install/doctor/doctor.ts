@@ -8,6 +8,7 @@ import { checkAccess, checkConfinement, checkRights } from './access.ts';
 import { signedInAs } from '../confinement.ts';
 import { checkEnvironments, checkNodes, checkPlatforms, checkStorage } from './capacity.ts';
 import { type Finding, ok, problem, type Verdict } from './finding.ts';
+import { checkGate } from './gate.ts';
 
 const USE_CONFINED =
   'Use the kubeconfig that `slipway kubeconfig` prints, or have an administrator repeat `slipway install`.';
@@ -65,6 +66,7 @@ export async function checkCluster(cluster: Cluster): Promise<ClusterCheck> {
     attempt('nodes', () => checkNodes(client, settings)),
     attempt('storage', () => checkStorage(client, settings)),
     settings ? attempt('exposure', () => checkRouting(cluster, settings)) : [],
+    settings?.gate ? attempt('gate', () => checkGate(cluster, settings)) : [],
     settings ? attempt('environments', () => checkEnvironments(cluster)) : [],
   ]);
   return { findings: [...access, ...rest.flat()], settings, user: await user };

@@ -1,4 +1,5 @@
 import type { Endpoint, OnProgress } from '../../model/environment.ts';
+import type { GatePlan } from '../../model/shared-gate.ts';
 import type { Target } from '../../kube/names.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -21,7 +22,7 @@ export async function checkEndpoints(
   { exposure }: Pick<Settings, 'exposure'>,
   { namespace }: Pick<Target, 'namespace'>,
   endpoints: Record<string, Endpoint>,
-  { onProgress }: { onProgress?: OnProgress } = {},
+  { onProgress, gate }: { onProgress?: OnProgress; gate?: GatePlan } = {},
 ): Promise<Record<string, Endpoint>> {
   const ended = new AbortController();
   const client = cluster.client.under(ended.signal);
@@ -36,8 +37,9 @@ export async function checkEndpoints(
       const refusal = isUnplaced && (await routerOf(exposure).whyRefused?.(client, exposure, namespace, name));
       if (refusal) throw refusedRoute(name, refusal);
       const check = isRaw(endpoint.protocol) ? checkRaw : checkRouted;
+      const revision = gate?.routes[endpoint.host] && gate.revision;
       const doubt = address
-        ? await check({ client, exposure, namespace, name, endpoint, address })
+        ? await check({ client, exposure, namespace, name, endpoint, address, revision })
         : 'Its engine is ready, but there is no address to try.';
       const unchecked = fault ? `${fault} ${doubt ?? `It answers at ${address}.`}` : doubt;
       if (unchecked) onProgress?.({ type: 'note', message: `${name}: ${unchecked}` });

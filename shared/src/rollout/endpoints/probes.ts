@@ -3,6 +3,7 @@ import https from 'node:https';
 import { connect, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { checkServerIdentity, createSecureContext, rootCertificates, type SecureContext, TLSSocket } from 'node:tls';
+import { CHECK_AGENT, REVISION_HEADER } from '../../model/shared-gate.ts';
 
 export interface Reply {
   kind: 'reply';
@@ -27,11 +28,11 @@ const REPLY_TIMEOUT = 4_000;
 
 const contexts = new Map<string, SecureContext>();
 
-/** One GET that carries no credential and follows no redirect. */
+/** One GET that carries no credential and follows no redirect. `revision` is for the shared gate. */
 export function probeHttp(
   url: URL,
   through: Place | Duplex,
-  { ca, signal }: { ca?: string; signal?: AbortSignal },
+  { ca, signal, revision }: { ca?: string; signal?: AbortSignal; revision?: string },
 ): Promise<Outcome> {
   const isTunnel = !('address' in through);
   const isSecure = url.protocol === 'https:' && !isTunnel;
@@ -40,7 +41,12 @@ export function probeHttp(
     const request = (isSecure ? https : http).get({
       ...(isTunnel ? { createConnection: () => through } : { host: through.address, port: through.port, agent: false }),
       path: url.pathname,
-      headers: { host: url.host, 'user-agent': 'slipway-check', accept: '*/*' },
+      headers: {
+        host: url.host,
+        'user-agent': CHECK_AGENT,
+        accept: '*/*',
+        ...(revision && { [REVISION_HEADER]: revision }),
+      },
       servername: url.hostname,
       // A bad certificate is reported with the reply, which says whether the route itself works.
       rejectUnauthorized: false,

@@ -1,5 +1,6 @@
 import type { Endpoint } from '../../model/environment.ts';
 import { DiagnosedError } from '../../model/errors.ts';
+import { NO_ROUTE } from '../../model/shared-gate.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { dialService } from '../../kube/destination.ts';
 import { addressesOf } from '../../routing/address.ts';
@@ -16,6 +17,8 @@ export interface Trial {
   name: string;
   endpoint: Endpoint;
   address: string;
+  /** The revision that the shared gate must have seen, if the endpoint's requests pass it. */
+  revision?: string;
 }
 
 /** In milliseconds. Traefik batches changes for 2 s, and a cloud's load balancer waits for its own health checks. */
@@ -39,7 +42,7 @@ interface Detour {
 
 /** Waits until the engine answers through the router. Returns what could not be checked, if anything. */
 export async function checkRouted(trial: Trial): Promise<string | undefined> {
-  const { client, exposure, namespace, name, endpoint, address } = trial;
+  const { client, exposure, namespace, name, endpoint, address, revision } = trial;
   const url = urlToTry(endpoint);
   const isLocal = isLocalName(endpoint.host);
   const router = routerOf(exposure);
@@ -51,7 +54,7 @@ export async function checkRouted(trial: Trial): Promise<string | undefined> {
   let last!: Outcome;
   let silences = 0;
   for await (const waited of attempts(client.signal)) {
-    last = await probeHttp(url, { address, port: endpoint.port }, { ca: exposure.ca, signal: client.signal });
+    last = await probeHttp(url, { address, port: endpoint.port }, { ca: exposure.ca, signal: client.signal, revision });
     client.signal?.throwIfAborted();
     if (last.kind === 'unreachable')
       return `Its engine is ready, but ${address} port ${endpoint.port} can't be reached from here (${last.reason}).${isLocal ? ` ${LOCAL_ADVICE}` : ''}`;
@@ -107,16 +110,20 @@ export function urlToTry({ url, methods: [method] = [] }: Endpoint): URL {
 /** Whether the router may have given this reply itself, for want of a route or a pod. */
 export function mayBeRouters({ status, body }: Reply, exposure: ExposureSettings): boolean {
   if (status !== 404) return [502, 503, 504].includes(status);
-  return routerOf(exposure).isOwnNotFound?.(body) ?? true;
+  return body === NO_ROUTE || (routerOf(exposure).isOwnNotFound?.(body) ?? true);
 }
 
 /** A name under localhost leads to whichever cluster has this machine's port, and that may be another. */
-async function tryLoadBalancer({ client, exposure, namespace }: Trial, url: URL): Promise<Detour> {
+async function tryLoadBalancer({ client, exposure, namespace, revision }: Trial, url: URL): Promise<Detour> {
   try {
     const [address] = addressesOf(await routerOf(exposure).addressBearer(client, exposure, namespace));
     if (!address) return {};
     for await (const _ of attempts(client.signal)) {
-      const outcome = await probeHttp(url, { address, port: url.protocol === 'https:' ? 443 : 80 }, client);
+      const outcome = await probeHttp(
+        url,
+        { address, port: url.protocol === 'https:' ? 443 : 80 },
+        { ...client, revision },
+      );
       if (outcome.kind !== 'reply') break;
       if (!mayBeRouters(outcome, exposure)) return { address, answeredAt: Date.now() };
     }

@@ -6,6 +6,7 @@ import { isService, type Service } from '../../kube/services.ts';
 import type { Endpoint } from '../../model/environment.ts';
 import type { Revision } from '../../plan/draft.ts';
 import { routingKinds } from '../../routing/kinds.ts';
+import { gateServiceName } from '../../routing/shared-gate.ts';
 import { urlToTry } from '../endpoints/routed.ts';
 import type { ServiceChange } from './service-changes.ts';
 
@@ -28,7 +29,11 @@ export class Routes {
     const objects = revision.objects.map(({ object }) => object);
     const services = new Map(objects.filter(isService).map((service) => [service.metadata.name, service]));
     this.endpoints = Object.entries(revision.summary.endpoints).flatMap(([name, endpoint]) => {
-      const service = services.get(`slipway-to-${name}`) ?? services.get(endpoint.service);
+      // The shared gate follows the pods itself, so a change of them asks nothing of the router.
+      const service =
+        revision.gate && !revision.gate.unseen.includes(name)
+          ? services.get(gateServiceName(endpoint.protocol === 'grpc'))
+          : (services.get(`slipway-to-${name}`) ?? services.get(endpoint.service));
       return service ? [{ endpoint, service }] : [];
     });
 

@@ -7,12 +7,15 @@ import type { IngressDialect } from '../ingress/routes.ts';
 
 const PREFIX = 'alb.ingress.kubernetes.io/';
 
+/** The highest `group.order` that the controller takes. */
+const LAST = 1000;
+
 const dialect: IngressDialect = {
-  annotations: ({ isGrpc }, { path }, { exposure }) => ({
+  annotations: ({ isGrpc, isFallback }, { path }, { exposure }) => ({
     ...sharedAnnotations(exposure),
     ...prefixed({
       // Rules of different Ingresses are tried in this order, and not by the length of their paths.
-      'group.order': String(-path.length),
+      'group.order': String(isFallback ? LAST : -path.length),
       // The default takes only a 200 for `GET /` as healthy, which a gate or a redirect never gives.
       'success-codes': isGrpc ? '0-99' : '200-499',
       ...(isGrpc && { 'backend-protocol-version': 'GRPC' }),
@@ -47,6 +50,7 @@ export const awsLoadBalancer: Router = {
   },
   // A guess at the time that a new target takes to be registered.
   delay: () => 15_000,
+  reachesOnlyOwnPods: true,
   notes: (exposure, systemNamespace) => [
     ...standard.notes(exposure, systemNamespace),
     `Previews share one load balancer, which comes with the first of them. It is ${

@@ -98,7 +98,8 @@ function chooseGateway(request: DetectionRequest): Choice {
 export function ownGateway(exposure: ExposureSettings): KubeObject {
   const router = gatewaySettingsOf(exposure);
   const { tls, domain } = exposure;
-  const matchLabels = { [LABEL.installation]: router.namespace };
+  // The previews' namespaces have this label, and so has the one with the shared gate's routes.
+  const matchLabels = { [LABEL.managedBy]: MANAGER };
   const common = {
     hostname: `*.${domain}`,
     allowedRoutes: { namespaces: { from: 'Selector', selector: { matchLabels } } },

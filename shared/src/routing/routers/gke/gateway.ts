@@ -27,6 +27,7 @@ export const gkeGateway: Router = {
   ...standard,
   // A guess at the time that a change takes to reach the load balancer.
   delay: () => 15_000,
+  reachesOnlyOwnPods: true,
   routes(hosts, context) {
     const apiVersion = context.exposure.served[HEALTH_CHECK_POLICY.kind];
     const services = new Set(hosts.flatMap(({ routes }) => routes.map(({ service }) => service)));

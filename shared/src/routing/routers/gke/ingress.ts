@@ -41,6 +41,7 @@ export const gkeIngress: Router = {
   },
   // A guess at the time that a change takes to reach the load balancer.
   delay: () => 15_000,
+  reachesOnlyOwnPods: true,
   notes: (exposure, systemNamespace) => [
     ...standard.notes(exposure, systemNamespace),
     "GKE's ingress starts a load balancer for each host, which takes minutes and is billed. A Gateway shares one.",

@@ -2,9 +2,9 @@ import type { ExposureSettings } from '../../../config/exposure-settings.ts';
 import { digest } from '../../../kube/names.ts';
 import type { KubeObject } from '../../../kube/object.ts';
 import { TYPES } from '../../../kube/resources.ts';
+import type { PathMatch } from '../../../model/shared-gate.ts';
 import { ISSUER_ANNOTATION } from '../../certificates.ts';
 import { dnsAnnotations } from '../../dns.ts';
-import type { PathMatch } from '../../hosts.ts';
 import type { Route, RouteContext, RoutedHost } from '../../router.ts';
 
 /** What one controller needs beyond the standard. */

@@ -27,6 +27,7 @@ export const openshift: Router = {
       ? [`Hosts get the IngressController's default certificate, which must be valid for *.${exposure.domain}.`]
       : []),
   ],
+  refusesWildcardHosts: true,
   annotationKeys: { steering: 'openshift[.]io' },
   fixedAnnotations: () => ({ ...TIMEOUT, [TERMINATION]: 'edge' }),
 };

@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../../kube/object.ts';
-import type { PathMatch } from '../../hosts.ts';
+import type { PathMatch } from '../../../model/shared-gate.ts';
 import type { RouteContext, RoutedHost } from '../../router.ts';
 import { type IngressDialect, ingressObject, pathTo } from '../ingress/routes.ts';
 import { corsMiddleware, redirectMiddleware } from './middlewares.ts';
@@ -7,11 +7,12 @@ import { corsMiddleware, redirectMiddleware } from './middlewares.ts';
 const ROUTER = 'traefik.ingress.kubernetes.io/router';
 /** Above the length of any rule, which is a router's priority by default. */
 const PRIORITY = 1000;
+const FALLBACK_PRIORITY = 1;
 
 export const ingressDialect: IngressDialect = {
   annotations(route, { path }, context) {
     return {
-      [`${ROUTER}.priority`]: String(PRIORITY + path.length),
+      [`${ROUTER}.priority`]: String(route.isFallback ? FALLBACK_PRIORITY + 1 : PRIORITY + path.length),
       ...(context.exposure.tls.mode !== 'none' && { [`${ROUTER}.tls`]: 'true' }),
       ...through(corsMiddleware(context.exposure, route), context),
     };
@@ -44,7 +45,10 @@ function redirects(hosts: RoutedHost[], context: RouteContext): KubeObject[] {
   const ingresses = hosts.map(({ name, hostname, routes }) =>
     ingressObject(context, {
       name: `slipway-${name}-redirect`,
-      annotations: through(middleware, context),
+      annotations: {
+        ...through(middleware, context),
+        ...(routes[0]?.isFallback && { [`${ROUTER}.priority`]: String(FALLBACK_PRIORITY) }),
+      },
       hostname,
       paths: routes.flatMap((route) => route.matches.flatMap(segments).map((match) => pathTo(route, match))),
     }),

@@ -1,0 +1,111 @@
+import { brotliCompressSync, constants } from 'node:zlib';
+import type { V1PodSpec } from '@kubernetes/client-node';
+import { proxyContainer } from '../../chains/placement/proxy-pod.ts';
+import { routerDelayOf } from '../../config/exposure-settings.ts';
+import type { Settings } from '../../config/settings.ts';
+import { sign } from '../../config/sign.ts';
+import { gateSelector } from '../../kube/installation.ts';
+import { ANNOTATION } from '../../kube/labels.ts';
+import { digest } from '../../kube/names.ts';
+import type { KubeObject } from '../../kube/object.ts';
+import { TYPES } from '../../kube/resources.ts';
+import { GATE, GATE_PORT, HOLD, type SharedGateConfig } from '../../model/shared-gate.ts';
+import { gateUrlOf } from '../../routing/hosts.ts';
+import { usesFallback } from '../../routing/shared-gate.ts';
+import { gateKeyOf } from '../../state/gate-notes.ts';
+import { GATE_FILES } from './program.generated.ts';
+import { gateRoutes } from './routes.ts';
+
+const CONFIG_FILE = 'config.json';
+/** For kube-proxy to send new connections to the next gate before the old one is told to stop. */
+const DRAIN_SECONDS = 3;
+
+const UNPACK = `const packed = require('node:fs').readFileSync(__filename + '.br');
+new Function('require', 'module', require('node:zlib').brotliDecompressSync(packed).toString())(require, module);
+`;
+
+export function gateConfigOf(settings: Settings, systemNamespace: string): SharedGateConfig {
+  return {
+    systemNamespace,
+    key: gateKeyOf(settings),
+    url: gateUrlOf(settings.exposure),
+    sleepAfter: settings.gate?.sleepAfter,
+  };
+}
+
+/** The shared gate, but for its credential. */
+export function gateObjects(settings: Settings, config: SharedGateConfig): KubeObject[] {
+  const { systemNamespace: namespace } = config;
+  const text = JSON.stringify(config);
+  const program = programObject();
+  const labels = gateSelector();
+  const { pods } = settings;
+  const template = {
+    metadata: {
+      labels: { ...pods.labels, ...labels },
+      annotations: { ...pods.annotations, [ANNOTATION.template]: sign(settings, 'template', text, 16) },
+    },
+    spec: podOf(program.metadata.name, settings),
+  };
+  const strategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
+  const ports = Object.values(GATE_PORT).map((port) => ({ protocol: 'TCP', port }));
+  const objects: KubeObject[] = [
+    program,
+    { ...TYPES.secret, metadata: { name: GATE }, data: { [CONFIG_FILE]: Buffer.from(text).toString('base64') } },
+    {
+      ...TYPES.deployment,
+      metadata: { name: GATE, labels: template.metadata.labels },
+      spec: { replicas: 1, revisionHistoryLimit: 1, strategy, selector: { matchLabels: labels }, template },
+    },
+    // It opens the gate where the cluster closes every namespace by default.
+    {
+      ...TYPES.networkPolicy,
+      metadata: { name: GATE },
+      spec: {
+        podSelector: { matchLabels: labels },
+        policyTypes: ['Ingress', 'Egress'],
+        ingress: [{ ports }],
+        egress: [{}],
+      },
+    },
+    ...gateRoutes(settings.exposure, namespace),
+  ];
+  return objects.map((object) => ({ ...object, metadata: { ...object.metadata, namespace } }));
+}
+
+/** It is compressed for `kubectl apply`, which copies an object into an annotation of at most 256 KB. */
+function programObject(): KubeObject {
+  const { 'gate.cjs': code, ...notices } = GATE_FILES;
+  const packed = brotliCompressSync(code!, { params: { [constants.BROTLI_PARAM_QUALITY]: 6 } }).toString('base64');
+  // By content, so that the old pod never restarts on new code.
+  const metadata = { name: `${GATE}-${digest(packed, 10)}` };
+  const data = { ...notices, 'gate.cjs': UNPACK };
+  return { ...TYPES.configMap, metadata, immutable: true, data, binaryData: { 'gate.cjs.br': packed } };
+}
+
+function podOf(code: string, settings: Settings): V1PodSpec {
+  const { exposure, pods, assignsUsers } = settings;
+  const { container, volume } = proxyContainer({ file: 'gate.cjs', code, secret: GATE }, settings);
+  const { runAsUser, runAsGroup, ...security } = container.securityContext!;
+  // A cloud's load balancer sends requests to the pod itself, and takes longer to hear of the next.
+  const drain = DRAIN_SECONDS + (usesFallback(exposure) ? Math.ceil(routerDelayOf(exposure) / 1000) : 0);
+  const listens = { tcpSocket: { port: GATE_PORT.fallback } };
+  return {
+    serviceAccountName: GATE,
+    enableServiceLinks: false,
+    terminationGracePeriodSeconds: drain + HOLD.seconds + 10,
+    nodeSelector: pods.nodeSelector,
+    tolerations: pods.tolerations,
+    volumes: [volume],
+    containers: [
+      {
+        ...container,
+        ports: Object.entries(GATE_PORT).map(([name, containerPort]) => ({ name, containerPort })),
+        resources: { requests: { cpu: '50m', memory: '128Mi' }, limits: { memory: '512Mi' } },
+        startupProbe: { ...listens, periodSeconds: 1, failureThreshold: 120 },
+        lifecycle: { preStop: { sleep: { seconds: drain } } },
+        securityContext: assignsUsers ? security : { ...security, runAsUser, runAsGroup },
+      },
+    ],
+  };
+}
