@@ -49,6 +49,8 @@ export interface ClosedPort {
   reason: string;
   /** Whether a browser could open it, were it exposed. */
   isHttp: boolean;
+  /** Whether pages are usually served on a port of its number. */
+  isLikelyPage?: boolean;
 }
 
 /** A hash of each file under the paths of `resetOn`, by its path in the checkout. */

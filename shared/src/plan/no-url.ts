@@ -24,9 +24,10 @@ export function explainNoUrl({ spec, rendered }: PlanInput, objects: KubeObject[
       : []),
   ];
   const closed = (spec.closedPorts ?? []).slice(0, MAX_SUGGESTED);
-  reasons.push(...closed.map(({ service, port, reason }) => `Port ${port} of ${service} stays closed: ${reason}.`));
+  reasons.push(...new Set(closed.map(({ service, port, reason }) => `Port ${port} of ${service} stays closed: ${reason}.`)));
   const published = closed
     .filter(({ isHttp }) => isHttp)
+    .sort((a, b) => Number(b.isLikelyPage ?? true) - Number(a.isLikelyPage ?? true))
     .map(({ service, port }) => [service, { service, port }] as const);
   // Where it is a guess, one endpoint is enough, and port 80 is the likeliest.
   const web = Object.entries(webServicesIn(services)).sort(

@@ -30,3 +30,8 @@ export function unusedValueNotes(
       }),
   );
 }
+
+/** The secrets and addresses that the config itself uses, such as `secrets.TOKEN`. */
+export function configReferences({ engines, sources, builds, registries, expose, chains }: Spec): string[] {
+  return textsIn([engines, sources, builds, registries, expose, chains]).flatMap(referencesIn);
+}

@@ -27,7 +27,7 @@ export async function proposeSource(
   { kind, folder }: { kind: SourceKind; folder: string },
   dockerfiles: string[],
 ): Promise<Proposal> {
-  const survey = await surveySource(checkout, kind, folder);
+  const survey = await surveySource(checkout, kind, folder, !dockerfiles.length);
   const matches = matchImages(imagesIn(survey.objects), dockerfiles, path.basename(checkout.root));
   const found = await Promise.all(
     matches.map(async ([image, one]) => [image, await readBuild(checkout, one)] as const),
@@ -44,6 +44,7 @@ export async function proposeSource(
     config: configOf(port ? withServicePort(survey, folder, port) : survey),
     choices: [
       `The ${{ helm: 'chart', kustomize: 'overlay', manifests: 'manifests' }[kind]} in ${folder}.`,
+      ...survey.choices,
       ...matches.map(
         ([{ name }, one]) => `${path.posix.join(one, 'Dockerfile')} builds the image that it calls ${name}.`,
       ),
@@ -120,7 +121,8 @@ async function placeholderPort(
 
 function withServicePort(survey: SourceSurvey, chart: string, port: number): SourceSurvey {
   const { helm } = survey.source as { helm: string | { set: object } };
-  const set = { ...(typeof helm === 'object' && helm.set), 'service.port': port };
+  const details = typeof helm === 'object' ? helm : undefined;
+  const set = { ...details?.set, 'service.port': port };
   const expose = Object.entries(survey.expose).map(([name, one]) => [name, one.port === 80 ? { ...one, port } : one]);
-  return { ...survey, source: { helm: { chart, set } }, expose: Object.fromEntries(expose) };
+  return { ...survey, source: { helm: { chart, ...details, set } }, expose: Object.fromEntries(expose) };
 }

@@ -11,7 +11,9 @@ import { SlipwayError } from '../../model/errors.ts';
 import { planRevision } from '../../plan/plan.ts';
 import { planEndpoints } from '../../routing/endpoints.ts';
 import { adaptObjects } from '../../sources/adapt/adapt.ts';
+import { findOmissions } from '../../sources/adapt/omissions.ts';
 import { loadSpec } from '../../sources/spec.ts';
+import { SURVEY_NAMESPACE } from '../../sources/survey.ts';
 
 /** How a config fares as a first pull request, on an installation with default settings. */
 export interface Trial {
@@ -27,7 +29,7 @@ export interface Trial {
 export async function tryConfig(checkout: Checkout, config: string, objects: KubeObject[] = []): Promise<Trial> {
   const identity = { repo: `owner/${slugOf(path.basename(checkout.root), 60)}`, pr: 1 };
   const systemNamespace = DEFAULT_SYSTEM_NAMESPACE;
-  const target = targetOf({ systemNamespace }, identity);
+  const target = { ...targetOf({ systemNamespace }, identity), namespace: SURVEY_NAMESPACE };
   const settings = settingsSchema.parse({ salt: '0'.repeat(32), exposure: { domain: 'preview.example.com' } });
   const facts = { target, commit: { sha: '0'.repeat(40) }, settings, systemNamespace, hasDefaultStorage: true };
   const secrets = { supplied: {}, kept: {}, seed: 'trial' };
@@ -44,7 +46,8 @@ export async function tryConfig(checkout: Checkout, config: string, objects: Kub
       secrets: new Set<string>(),
     };
     // Only a cluster can say which custom kinds it serves.
-    const known = objects.filter(builtInResource).map((object) => ({ object: structuredClone(object) }));
+    const omitted = findOmissions(objects, settings);
+    const known = objects.filter((object) => builtInResource(object) ?? omitted.has(object)).map((object) => ({ object: structuredClone(object) }));
     const adapted = await adaptObjects(known, options, { resource: async (type) => builtInResource(type) });
     const rendered = { ...adapted, chains: [], exposure: {}, secrets: { kept: {}, masks: [] } };
     const { builds } = planRevision({ ...facts, spec, rendered, claims: {}, endpoints, secrets, previous: {} });

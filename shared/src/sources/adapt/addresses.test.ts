@@ -59,6 +59,7 @@ test.each([
 test.each([
   ['DB.PROD:5432', 'DB.pr:5432'],
   ['redis://cache.staging:6379', 'redis://cache.pr:6379'],
+  ['redis://cache.dev:6379', 'redis://cache.pr:6379'],
   ['cache.default.svc', 'cache.pr.svc'],
   ['postgres://10.96.0.50/app', 'postgres://db/app'],
 ])('%j becomes %j', (address, expected) => {
@@ -82,6 +83,17 @@ test.each([
   ['VALUE', 'http://peers-0.peers:7000'],
   ['VALUE', 'https://alerts.xx'],
   ['CONFIG_FILE', 'db.prod'],
+  ['VALUE', 'https://billing.shop/pay'],
+  ['VALUE', 'https://acme.shop:8443'],
+  ['VALUE', 'http://acme.shop/pay'],
+  ['VALUE', 'http://billing.acme.shop:8080'],
+  ['VALUE', 'http://billing.com:8080'],
+  ['VALUE', 'http://acme.de:8080'],
+  ['VALUE', 'smtp://acme.shop:2525'],
+  ['VALUE', 'billing@acme.shop'],
+  ['VALUE', 'host: ${db.host}'],
+  ['SITE_HOST', 'acme.shop'],
+  ['MAIL_ADDRESS', 'acme.shop:587'],
 ])('%s: %j stays as it is', (key, value) => {
   expect(setting(key, value)).toBe(value);
 });
@@ -93,6 +105,12 @@ test.each([
   ['BILLING_HOST', 'billing.prod', 'billing.prod'],
   ['VALUE', 'http://collector.monitoring:4317', 'collector.monitoring'],
   ['VALUE', 'collector.monitoring:4317', 'collector.monitoring'],
+  ['VALUE', 'http://billing.shop/pay', 'billing.shop'],
+  ['VALUE', 'http://ledger.shop:8080', 'ledger.shop'],
+  ['VALUE', 'amqp://app:pw@events.data/jobs', 'events.data'],
+  ['VALUE', 'postgres://postgres.qa/app', 'postgres.qa'],
+  ['BILLING_HOST', 'billing.shop', 'billing.shop'],
+  ['DB_HOST', 'orders-db.staging', 'orders-db.staging'],
   ['VALUE', '10-0-0-7.prod.pod.cluster.local', '10-0-0-7.prod'],
 ])('%s: %j is refused, unless it is allowed', (key, value, address) => {
   expect(() => setting(key, value)).toThrow(`"allowAddresses: [${address}]"`);

@@ -29,6 +29,14 @@ const OUTSIDE_THE_CLUSTER = new Set([
   ...topLevelDomains.filter((domain) => domain !== 'prod'),
   ...'local localhost localdomain internal test example invalid lan home corp consul tld'.split(' '),
 ]);
+const NEVER_A_NAMESPACE = /^(com|net|org|edu|gov|mil|info|biz|xyz|io|co|me|ai|sh|local(host|domain)?|example|invalid|lan|home|corp|consul|internal|tld)$/;
+const PUBLIC_SCHEME = /^(https|wss|smtps?|imaps?|pop3s?|s?ftp|ssh|git|oci|docker|stun|turns?)$/i;
+const PUBLIC_PORTS = [22, 25, 443, 465, 587, 993];
+const SERVICE_NAME = new RegExp(
+  `(^|-)(${`svc service api backend server gateway auth billing payments? orders? users? accounts? inventory catalog search
+  db database postgres(ql)? mysql mariadb mongo(db)? redis cache memcached queue broker rabbitmq kafka nats minio
+  elasticsearch vault keycloak collector prometheus`.split(/\s+/).join('|')})$`,
+);
 
 export interface AddressOptions {
   namespace: string;
@@ -187,9 +195,13 @@ class AddressBook {
 
     const isHost = isUsedAsHost(surroundings);
     if (own && isKnownNamespace) return isHost || !isUsedAsOtherName(surroundings) ? 'own' : undefined;
-    if (own) return isHost && !isDomain(namespace) ? 'own' : undefined;
+    const isInCluster = isDomain(namespace) ? isUnlikeSite(service, namespace, surroundings) : undefined;
+    if (own) return isHost && (isInCluster ?? true) ? 'own' : undefined;
     if (!LABEL.test(service) || /^\d/.test(service) || /^\d/.test(namespace)) return undefined;
-    if (!isKnownNamespace) return isInUrl(surroundings) && !isDomain(namespace) ? 'foreign' : undefined;
+    if (!isKnownNamespace) {
+      const isAddress = isInUrl(surroundings) || (isHostVariable(surroundings) && SERVICE_NAME.test(service));
+      return isAddress && (isInCluster ?? true) ? 'foreign' : undefined;
+    }
     // `https://acme.app` is a site even where the sources have a namespace `app`.
     const isSite = isDomain(namespace) && /https:\/\/$|@$/.test(surroundings.before);
     return isHost && !isSite ? 'foreign' : undefined;
@@ -214,6 +226,23 @@ interface Surroundings {
 /** Whether a name's last label is more likely a domain than a namespace. */
 function isDomain(label: string): boolean {
   return label.length === 2 || OUTSIDE_THE_CLUSTER.has(label);
+}
+
+/**
+ * Whether a name such as `billing.shop` is more likely a Service than a site, though it ends in a top-level domain. A
+ * site seldom has the bare name of a part of a system, and is seldom reached on a port of its own or by a database's
+ * protocol. One of these signs is enough, but for a country's domain, which takes both.
+ */
+function isUnlikeSite(service: string, domain: string, surroundings: Surroundings): boolean {
+  const scheme = /(\w+):\/\/([^\s/@]*@)?$/.exec(surroundings.before)?.[1] ?? '';
+  const port = /^:(\d+)/.exec(surroundings.after)?.[1];
+  if (NEVER_A_NAMESPACE.test(domain) || PUBLIC_SCHEME.test(scheme) || PUBLIC_PORTS.includes(Number(port))) return false;
+  const signs = [SERVICE_NAME.test(service), Boolean(port) || !/^(http|ws|)$/i.test(scheme)];
+  return domain.length === 2 ? signs.every(Boolean) : signs.some(Boolean);
+}
+
+function isHostVariable({ path, isWhole }: Surroundings): boolean {
+  return isWhole && /(host|hostname|addr|address)(\/value)?$/i.test(path);
 }
 
 function isInUrl({ before, after, path, isWhole }: Surroundings): boolean {

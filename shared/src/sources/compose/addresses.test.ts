@@ -234,3 +234,49 @@ describe("the project's own proxy", () => {
     ]);
   });
 });
+
+test.each([
+  { command: 'java -agentlib:jdwp=transport=dt_socket,server=y,address=*:8000 -jar app.jar' },
+  { environment: { JAVA_TOOL_OPTIONS: '-Xrunjdwp:address=8000,server=y' } },
+  { command: 'node --inspect=0.0.0.0:8000 app.js' },
+  { command: 'python -m debugpy --listen 0.0.0.0:8000 app.py --port 8080' },
+  { command: 'dlv exec ./app --headless --listen=:8000' },
+])('a debugger stays closed on any port: %j', async (service) => {
+  const { endpoints } = await planCompose({ web: { ...web, ...service, ports: ['8000:8000', '8080:8080'] } });
+  expect(Object.values(endpoints)).toMatchObject([{ servicePort: 8080 }]);
+});
+
+test('an object store that browsers are sent to opens only once its password is a secret', async () => {
+  const services = {
+    files: { image: 'minio/minio', ports: ['9090:9000', '9091:9001'], environment: { MINIO_ROOT_PASSWORD: '${PW:-minio}' } },
+    shop: { ...web, environment: { UPLOAD_ENDPOINT: 'http://localhost:9090' } },
+  };
+  const closed = await planCompose(services);
+  expect(Object.keys(closed.endpoints)).toEqual(['shop']);
+  expect(closed.notes).toContain('its password does not come from "secrets"');
+  const open = await planCompose(services, {}, { secrets: { PW: 'a-long-password' } });
+  expect(Object.values(open.endpoints)).toMatchObject([{ servicePort: 9000 }, { servicePort: 3000 }]);
+  expect(open.envOf('shop').UPLOAD_ENDPOINT).toBe(open.endpoints.files.url);
+});
+
+test("an address in a front end's own .env reaches its bundler", async () => {
+  const { spec, envOf, endpoints } = await planCompose(
+    { web: { build: 'web', ports: ['3000:80'] }, api },
+    {
+      'web/.env': 'VITE_API=http://localhost:4000/v1\nVITE_TITLE=Shop\n',
+      'web/Dockerfile': 'FROM node:24 AS build\nRUN npm ci\nCOPY . .\nRUN npm run build\nFROM nginx\n',
+    },
+  );
+  const { args, inlineDockerfile } = spec.engines.web.build!;
+  expect(args).toEqual({ VITE_API: `${reference('expose.api.scheme')}://${reference('expose.api.authority')}/v1` });
+  expect(inlineDockerfile).toContain('COPY . .\nARG VITE_API\nRUN npm run build\n');
+  expect(envOf('web')).toEqual({ VITE_API: `${endpoints.api.url}/v1` });
+});
+
+test('a variable that names a service of a profile that is off is reported', async () => {
+  const { notes } = await planCompose({
+    web: { ...web, environment: { DATABASE_URL: 'postgres://app@db/app' } },
+    db: { ...db, profiles: ['bundled'] },
+  });
+  expect(notes).toContain('DATABASE_URL names db, which does not run. To start it, add bundled');
+});

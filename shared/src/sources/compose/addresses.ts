@@ -1,17 +1,17 @@
 import type { Engine } from '../../config/engine.ts';
 import type { Expose } from '../../config/expose.ts';
-import { reference } from '../../config/references.ts';
+import { holdsSecret, reference } from '../../config/references.ts';
+import { withBundledVariables } from './bundled-variables.ts';
 import { devServerVariables } from './dev-servers.ts';
 import { endpointFor } from './endpoints.ts';
 import type { Service } from './model.ts';
+import { OWN_URL_KEY, placeholderHostsIn, STAND_IN_HOST, unsetOriginKeys } from './own-address.ts';
 import type { ProxyRoute } from './proxy-routes.ts';
+import { roleOf } from './roles.ts';
 import type { Translation } from './translation.ts';
 
 const LOCALHOST = /^(localhost|127\.0\.0\.1|\[::1\])$/;
 const DOCKER_HOST = 'host.docker.internal';
-/** Names that an example gives in the place of the reader's own. */
-const PLACEHOLDER_HOST =
-  /^([-\w]+\.)*(example\.(com|org|net)|(your|my)-?domain\.(com|tld)|[-\w]+\.(localhost|test|local))$/;
 const ADDRESS =
   /(?<![-\w.@%])(?:([a-z][-+a-z\d]{0,20}):\/\/([^\s/@]{1,200}@)?)?(\[::1\]|[a-z\d][-a-z\d.]{0,252})(?::(\d{1,5}))?(?![-\w.@*]|:[\w*])/gi;
 
@@ -23,8 +23,6 @@ const ORIGINS_KEY = /ORIGINS?$/i;
 const ANY_LOCAL_PORT = /localhost:?\.?\*/;
 const DOMAIN_KEY =
   /(^|_)(DOMAIN(_NAME)?|FQDN|(SITE|APP|PUBLIC|EXTERNAL)_HOST(NAME)?)$|(?<!DB|DATABASE|REDIS)_HOST_+NAME$/i;
-const OWN_DOMAIN_KEY = /^(((APP|SITE|BASE|PUBLIC)_)?DOMAIN(_NAME)?|FQDN)$/i;
-const OWN_URL_KEY = /^(BASE|SITE|PUBLIC|APP|ROOT|EXTERNAL)_URL$/i;
 const MAIL_KEY = /MAIL|SMTP/i;
 
 /** What the developer's addresses lead to in the preview. */
@@ -48,7 +46,8 @@ export function addressBookOf(
   proxies: Service[],
 ): AddressBook {
   const web = Object.fromEntries(Object.entries(expose).filter(([, { protocol }]) => protocol === 'http'));
-  const names = Object.keys(web);
+  const behind = services.filter((each) => roleOf(each) === 'backOffice').map(({ name }) => endpointFor(web, name));
+  const names = Object.keys(web).sort((a, b) => Number(behind.includes(a)) - Number(behind.includes(b)));
   const main =
     names.find((name) => /(^|-)(front(end)?|web|www|site|client|ui|proxy|nginx|gateway)$/.test(name)) ?? names[0];
   const book: AddressBook = { expose: web, byPort: new Map(), byHost: new Map(), published: new Map(), main };
@@ -72,22 +71,14 @@ export function addressBookOf(
           book.byPort.set(Number(published), book.byPort.get(Number(published)) ?? endpoint!);
     }
   }
-  for (const host of placeholderHosts(services)) if (main && !book.byHost.has(host)) book.byHost.set(host, main);
+  const placeholders = placeholderHostsIn(services.flatMap(({ env, values }) => [...Object.entries(env), ...values]));
+  for (const host of placeholders) if (main && !book.byHost.has(host)) book.byHost.set(host, main);
   // A name by which the services reach each other must stay as it is.
   for (const { service } of services)
     for (const alias of Object.values(service.networks ?? {}).flatMap(({ aliases = [] }) => aliases))
       book.byHost.delete(alias);
   for (const { name } of services) book.byHost.delete(name);
   return book;
-}
-
-function placeholderHosts(services: Translation[]): string[] {
-  const variables = services.flatMap(({ env, values }) => [...Object.entries(env), ...values]);
-  const hosts = variables.flatMap(([key, value]) => {
-    if (OWN_DOMAIN_KEY.test(key)) return [value];
-    return OWN_URL_KEY.test(key) && URL.canParse(value) ? [new URL(value).hostname] : [];
-  });
-  return hosts.filter((host) => host.length < 254 && PLACEHOLDER_HOST.test(host));
 }
 
 /** Makes the variables and build arguments that name the developer's machine name the preview, and reports them. */
@@ -125,6 +116,20 @@ export async function rewriteAddresses(engine: Engine, translation: Translation,
     };
   }
   engine.env = rewrite(engine.env, { ...translation.defaults, ...facts?.env }, 'variable');
+  const recipe = engine.build && (await inspector.recipe(engine.build));
+  if (recipe) {
+    const fromFile = Object.entries(engine.env).filter(
+      ([key, value]) => Object.hasOwn(translation.defaults, key) && value.includes('\0expose.') && !holdsSecret(value),
+    );
+    engine.build = withBundledVariables(recipe, Object.fromEntries(fromFile));
+  }
+  const home = own ?? book.main;
+  for (const key of home ? unsetOriginKeys(translation, Boolean(own)) : []) {
+    if (engine.env[key]) continue;
+    engine.env[key] = originOf(home!);
+    note(`the variable ${key} had no value, and has the address of the endpoint ${home}.`);
+  }
+  replaceStandIn(engine, translation, book);
   for (const [key, value] of Object.entries(own ? await devServerVariables(translation, part(own, 'host')) : {})) {
     if (Object.hasOwn(engine.env, key)) continue;
     engine.env[key] = value;
@@ -132,6 +137,17 @@ export async function rewriteAddresses(engine: Engine, translation: Translation,
   }
   for (const [key, message] of unreachable)
     if (Object.hasOwn({ ...engine.env, ...engine.build?.args }, key)) note(message);
+}
+
+/** Interpolation may have put the stand-in for the project's own address in a command or a config too. */
+function replaceStandIn(engine: Engine, translation: Translation, book: AddressBook): void {
+  const standIns = { ...book, byPort: new Map(), published: new Map() };
+  const replace = (text: string): string =>
+    text.includes(STAND_IN_HOST) ? rewriteValue('', text, translation, standIns, new Map()) : text;
+  engine.command &&= engine.command.map(replace);
+  engine.args &&= engine.args.map(replace);
+  for (const file of Object.values(engine.files))
+    if ('content' in file && typeof file.content === 'string') file.content = replace(file.content);
 }
 
 /** Values are not quoted, since they may come from a file of secrets. */
@@ -185,6 +201,10 @@ function rewriteVariables(
       if (/ADD_?PORT$/i.test(aspect)) result[name] = 'false';
     }
   }
+  // An application that insists on HTTPS would send a preview without TLS to an address that doesn't answer.
+  const isRewritten = Object.keys(variables).some((key) => OWN_URL_KEY.test(key) && result[key] !== variables[key]);
+  for (const [key, value] of Object.entries(home && isRewritten ? variables : {}))
+    if (/(^|_)FORCE_(HTTPS|SSL)$/i.test(key) && value === 'true') result[key] = part(home!, 'isSecure');
   return result;
 }
 

@@ -36,10 +36,14 @@ async function contentOf(section: Section, name: string, translation: Translatio
     for (const one of Object.values(filesOf(mount))) one.secret = secret;
     return mount;
   }
-  // A secret's file is seldom committed, so a value of its name stands in for it.
-  const variable = environment ?? name.toUpperCase().replace(/\W/g, '_');
+  const variable = variableOf(name, environment);
   const text = content ?? values.get(variable);
   if (text !== undefined) return { content: text, executable: false, secret };
   const lack = file ? `whose file ${file} is not in the repository` : 'which has no value';
   refuse(section, `names "${name}", ${lack}. Supply ${variable} in "${secret ? 'secrets' : 'vars'}"`);
+}
+
+/** A secret's file is seldom committed, so a value of its name stands in for it. */
+export function variableOf(name: string, environment?: string): string {
+  return environment ?? name.toUpperCase().replace(/\W/g, '_');
 }

@@ -2,7 +2,7 @@ import { type Expose, exposeSchema } from '../../config/expose.ts';
 import type { ClosedPort } from '../../config/spec.ts';
 import { engineName } from './network.ts';
 import type { ProxyRoute } from './proxy-routes.ts';
-import { judgePorts, LOOKS_LIKE_BACK_OFFICE, type PortVerdict } from './published-ports.ts';
+import { isPagePort, judgePorts, LOOKS_LIKE_BACK_OFFICE, type PortVerdict } from './published-ports.ts';
 import { roleOf } from './roles.ts';
 import type { Translation } from './translation.ts';
 
@@ -41,7 +41,7 @@ export function chooseEndpoints({ services, routes, written, isAutomatic }: Endp
       if (endpointFor(written, translation.name, route.port)) continue;
       add(translation, route.port, { host, path: route.path });
       translation.note(
-        `port ${route.port} is exposed${route.path ? ` at ${route.path}` : ''}, as the project's own proxy would route to it.`,
+        `port ${route.port} is exposed${route.path ? ` at ${route.path}` : ''}, as ${route.reason ?? "the project's own proxy would route to it"}.`,
       );
     }
   }
@@ -50,7 +50,7 @@ export function chooseEndpoints({ services, routes, written, isAutomatic }: Endp
     const { translation, port, isHttp } = verdict;
     if (endpointFor(expose, translation.name, port.target)) continue;
     const reason = reasonToClose(verdict, isAutomatic, routes);
-    if (reason) closedPorts.push({ service: engineName(translation.name), port: port.target, reason, isHttp });
+    if (reason) closedPorts.push({ service: engineName(translation.name), port: port.target, reason, isHttp, isLikelyPage: isPagePort(port.target) });
     else {
       add(translation, port.target);
       translation.note(`port ${port.target} is exposed. To close it, give the service "x-slipway: { expose: false }".`);

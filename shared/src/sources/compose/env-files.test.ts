@@ -85,3 +85,20 @@ test("the example in a build's folder takes supplied values and the preview's ad
   );
   expect(envOf('app')).toEqual({ KEY: 'secret', HOME_URL: endpoints.app!.url });
 });
+
+test('the supplied values stand in for a file with no example, but for those that are meant for something else', async () => {
+  const config = {
+    sources: [{ compose: '.' }],
+    registries: { 'ghcr.io': { username: 'bot', password: '${{ secrets.PULL }}' } },
+  };
+  const { envOf, notes } = await planCompose(
+    { services: { web: { image: 'acme/web', env_file: '.env' } }, secrets: { npm: { environment: 'NPM_TOKEN' } } },
+    { 'slipway.yaml': config },
+    { vars: { MODE: 'demo' }, secrets: { COOKIE_KEY: 'cookie-key', PULL: 'pull-token', NPM_TOKEN: 'npm-token' } },
+  );
+  expect(envOf('web')).toEqual({ MODE: 'demo', COOKIE_KEY: 'secret' });
+  expect(notes).toContain('it is taken to hold what was supplied: MODE, COOKIE_KEY.');
+  expect(await refusalOf({ web: { image: 'acme/web', env_file: '.env' } })).toEqual([
+    expect.stringMatching(/^compose\.yaml:1: .*not in the repository\. Give its keys in "vars" and "secrets"/),
+  ]);
+});

@@ -18,7 +18,7 @@ export interface Supplied {
 
 export interface ServiceVariables {
   env: Record<string, string>;
-  /** What an example lists, and the service is not given. These are, as a rule, the application's own defaults. */
+  /** What a file of variables has as a comment or an example, and the service is not given. These are, as a rule, the application's own defaults. */
   defaults: Record<string, string>;
 }
 
@@ -36,6 +36,9 @@ export class EnvFiles {
   /** By the missing file, the files that stand in for it. */
   readonly #standIns = new Map<string, { files: string[]; entries: Map<string, string>; isGiven: boolean }>();
 
+  /** A sentence for each file that the supplied values stand in for. */
+  readonly #fromSupplied = new Set<string>();
+
   constructor(checkout: Checkout, interpolation: Interpolation, supplied: Supplied) {
     this.#checkout = checkout;
     this.#interpolation = interpolation;
@@ -44,7 +47,7 @@ export class EnvFiles {
 
   /** A sentence for each stand-in that made a difference. */
   get notes(): string[] {
-    return [...this.#standIns].flatMap(([missing, { files, entries, isGiven }]) => {
+    const examples = [...this.#standIns].flatMap(([missing, { files, entries, isGiven }]) => {
       const used = [...entries].filter(([key]) => isGiven || this.asked.has(key));
       if (!used.length && !isGiven) return [];
       const empty = used
@@ -56,6 +59,7 @@ export class EnvFiles {
         `${files.join(' and ')} stands in for ${missing}, which is not in the repository. "vars" and "secrets" override its keys.${hint}`,
       ];
     });
+    return [...examples, ...this.#fromSupplied];
   }
 
   /** The variables for interpolation: those of the folder's `.env` or of `named`, and `winning` over them. */
@@ -77,12 +81,16 @@ export class EnvFiles {
     return new WatchedValues([...read, ...winning], this.asked);
   }
 
-  /** A service's `env_file`s, and `environment` over them. `imageEnv` are the variables that its image sets. */
+  /**
+   * A service's `env_file`s, and `environment` over them. `imageEnv` are the variables that its image sets. The
+   * supplied values named in `spare` stand in for a file that has no example.
+   */
   async forService(
     name: string,
     service: Service,
     values: Values,
     imageEnv: Record<string, string>,
+    spare: string[],
   ): Promise<ServiceVariables> {
     const { env_file: envFiles = [], environment = {}, origins } = service;
     const own = Object.entries(environment).map(([key, value]) => [key, value ?? values.get(key)] as const);
@@ -101,8 +109,13 @@ export class EnvFiles {
         origins.env_file,
         path.posix.basename(wanted) === '.env' ? this.#supplied.envFiles : undefined,
       );
-      if (!files.length && required) {
-        const advice = `Commit an example of it as ${path.posix.basename(wanted)}.example, whose keys "vars" and "secrets" then override, or mark it "required: false"`;
+      if (!files.length && required && spare.length) {
+        for (const key of spare) read.set(key, values.get(key)!);
+        this.#fromSupplied.add(
+          `${wanted} is not in the repository and has no example, so it is taken to hold what was supplied: ${spare.join(', ')}.`,
+        );
+      } else if (!files.length && required) {
+        const advice = `Give its keys in "vars" and "secrets", commit an example of it as ${path.posix.basename(wanted)}.example, or mark it "required: false"`;
         throw new InputError({
           ...origins.env_file,
           message: `services.${name}.env_file names ${wanted}, which is not in the repository. ${advice}.`,
@@ -114,12 +127,11 @@ export class EnvFiles {
         // An application that reads .env itself lets the variables that it already has win.
         for (const [key, value] of entries)
           if (envFiles.includes(envFile) || !Object.hasOwn(imageEnv, key)) read.set(key, value);
-        if (file === wanted) continue;
-        this.#standIns.get(wanted)!.isGiven = true;
+        if (file !== wanted) this.#standIns.get(wanted)!.isGiven = true;
         for (const entry of commentedEntries(await this.#checkout.text(file))) defaults.set(...entry);
       }
     }
-    for (const entry of await this.#exampleInContext(service)) if (!defaults.has(entry[0])) defaults.set(...entry);
+    for (const entry of await this.#defaultsInContext(service)) if (!defaults.has(entry[0])) defaults.set(...entry);
     for (const key of [...read.keys(), ...defaults.keys()])
       if (this.#supplied.values.has(key)) read.set(key, values.get(key)!);
     return {
@@ -128,12 +140,10 @@ export class EnvFiles {
     };
   }
 
-  /** An application that is built from a folder with an example of `.env` reads the keys of that example. */
-  async #exampleInContext({ build }: Service): Promise<Map<string, string>> {
-    const file =
-      build?.context &&
-      !isOutside(build.context) &&
-      (await findExample(this.#checkout, path.posix.join(build.context, '.env')));
+  /** An application that is built from a folder with `.env`, or an example of it, reads the keys of that file. */
+  async #defaultsInContext({ build }: Service): Promise<Map<string, string>> {
+    const isLocal = build?.context && !isOutside(build.context);
+    const [file] = isLocal ? await this.#filesFor(path.posix.join(build.context!, '.env')) : [];
     if (!file) return new Map();
     return readEnvFile(
       { file, text: await this.#checkout.text(file), isExample: true },

@@ -182,7 +182,6 @@ test.each<[object, string]>([
   [{ ports: ['1-60000'] }, 'limit of 1000 ports'],
   [{ depends_on: ['constructor'] }, 'which is not a service'],
   [{ extends: 'web' }, 'extends itself'],
-  [{ env_file: '.env' }, 'not in the repository'],
   [{ image: '${TAG:?pick one}' }, 'TAG needs a value (pick one)'],
   [{ image: '${KEY}' }, "can't use secrets.KEY"],
 ])('%j is refused with its place and reason', async (service, reason) => {

@@ -8,10 +8,11 @@ import { chooseEndpoints } from './endpoints.ts';
 import { engineOf } from './engine.ts';
 import type { Project } from './model.ts';
 import { addLikelyPorts, engineName } from './network.ts';
-import { type OpenProject, openProject } from './open.ts';
+import { type OpenProject, openProject, spareNames } from './open.ts';
+import { routeByOwnAddress } from './own-address.ts';
 import { requestedRoutes } from './proxy-routes.ts';
 import { Report } from './report.ts';
-import { chooseServices } from './selection.ts';
+import { chooseServices, noteIdleHosts } from './selection.ts';
 import { imagesOf, overridesByEngine, type ServiceImage } from './service-images.ts';
 import { storageOf } from './storage.ts';
 import { problemWith, type Translation } from './translation.ts';
@@ -33,11 +34,12 @@ export async function addCompose(
   const services = await translationsOf(
     images,
     spec,
-    { ...opened, inspector, repository: request.identity.repo },
+    { ...opened, inspector, repository: request.identity.repo, spare: spareNames(spec, source, request, opened.project) },
     report,
   );
 
-  const routes = [...chosen.routes, ...services.flatMap(requestedRoutes)];
+  const requested = [...chosen.routes, ...services.flatMap(requestedRoutes)];
+  const routes = requested.length ? requested : routeByOwnAddress(services);
   const isAutomatic = source.autoExpose ?? !spec.exposeWritten;
   const { expose, closedPorts } = chooseEndpoints({ services, routes, written: spec.expose, isAutomatic });
   const addresses = addressBookOf(services, expose, routes, chosen.proxies);
@@ -49,6 +51,7 @@ export async function addCompose(
     const surroundings = { running, exposed: exposedPorts(expose, name), storage: storage.get(translation)! };
     engines[name] = await engineOf(translation, surroundings);
     await rewriteAddresses(engines[name], translation, addresses);
+    noteIdleHosts(translation, running);
   }
   report.throwIfRefused();
   addLikelyPorts(services, engines);
@@ -90,7 +93,7 @@ async function askImages(
 async function translationsOf(
   images: Map<string, ServiceImage>,
   { engines, checkout }: Spec,
-  { project, values, reader, inspector, repository }: OpenProject & Pick<Translation, 'inspector' | 'repository'>,
+  { project, values, reader, spare, inspector, repository }: OpenProject & Pick<Translation, 'inspector' | 'repository'> & { spare: string[] },
   report: Report,
 ): Promise<Translation[]> {
   const translations: Translation[] = [];
@@ -106,7 +109,7 @@ async function translationsOf(
         `would be the engine "${engineName(name)}", and there is one of that name. Rename one, or leave this one out with "skip"`,
       );
     taken.add(engineName(name));
-    const { env = {}, defaults = {} } = (await report.attempt(reader.variablesOf(name, service, facts?.env))) ?? {};
+    const { env = {}, defaults = {} } = (await report.attempt(reader.variablesOf(name, service, facts?.env, spare))) ?? {};
     const pulledImage = build ? undefined : (override ?? image);
     const shared = { inspector, project, repository, values, checkout };
     translations.push({ name, service, env, defaults, image, pulledImage, build, facts, ...shared, note, refuse });

@@ -6,8 +6,11 @@ import { reference } from '../../config/references.ts';
 import type { Source } from '../../config/sources.ts';
 import type { Spec, SpecRequest } from '../../config/spec.ts';
 import { findComposeFiles } from '../discover.ts';
+import { configReferences } from '../unused-values.ts';
+import { variableOf } from './configs.ts';
 import { findExample } from './examples.ts';
 import type { Project } from './model.ts';
+import { standInAddresses } from './own-address.ts';
 import { ProjectReader } from './project.ts';
 import type { Report } from './report.ts';
 import type { Values } from './variables.ts';
@@ -28,9 +31,10 @@ export async function openProject(
   request: SpecRequest,
   report: Report,
 ): Promise<OpenProject> {
+  const supplied = suppliedValues(source, request);
   const locate = (file: string): string => resolvePath(folder, file);
   const { files, overrides, exampleOverride } = await findFiles(checkout, source.compose!.map(locate), from);
-  const read = async (chosen: string[]): Promise<OpenProject> => {
+  const read = async (chosen: string[], standIns: [string, string][] = []): Promise<OpenProject> => {
     const reader = new ProjectReader(checkout);
     const name = slugOf(request.identity.repo.split('/').at(-1)!, 60);
     const envFiles = source.envFile?.map(locate);
@@ -38,7 +42,7 @@ export async function openProject(
       files: chosen,
       overrides,
       envFiles,
-      values: suppliedValues(source, request),
+      values: new Map([...supplied, ...standIns]),
       name,
       from,
     });
@@ -52,6 +56,12 @@ export async function openProject(
     report.note(`${exampleOverride} stands in for an override file, as no port is published without one.`);
   } else if (exampleOverride)
     report.advise(`${exampleOverride} is not read. To use it, list it under "compose" in slipway.yaml.`);
+  const standIns = standInAddresses(opened.reader.blank, [...opened.values.keys()]);
+  if (standIns.length) {
+    opened = await read(opened.files, standIns);
+    const keys = standIns.map(([key]) => key).join(' and ');
+    report.note(`${files[0]}: ${keys} had no value, and is taken to be the preview's own address. For another, give it in "vars".`);
+  }
   report.refuse(...opened.reader.missing);
   const { variants, unset, missing } = opened.reader;
   if (variants.length && unset.length + missing.length > 0)
@@ -92,4 +102,11 @@ function suppliedValues(source: Source, { vars = {}, secrets = {} }: SpecRequest
     ...supplied.map((name) => [name, reference(`secrets.${name}`)] as const),
     ...Object.entries(source.env ?? {}),
   ]);
+}
+
+/** The names of the supplied values that are not meant for a build, a registry or another part of the config. */
+export function spareNames(spec: Spec, source: Source, request: SpecRequest, { secrets }: Project): string[] {
+  const taken = configReferences(spec);
+  const forFiles = Object.entries(secrets).map(([name, { environment }]) => variableOf(name, environment));
+  return [...suppliedValues(source, request).keys()].filter((name) => !taken.includes(`secrets.${name}`) && !forFiles.includes(name));
 }

@@ -86,6 +86,11 @@ export class ProjectReader {
     return [...this.#interpolation.missing.keys()];
   }
 
+  /** Variables that were used without a default, or demanded, and that are unset or empty. */
+  get blank(): string[] {
+    return [...this.#interpolation.blank];
+  }
+
   /** The variables that the project demands, and that have no value. */
   get missing(): Problem[] {
     return [...this.#interpolation.missing.values()];
@@ -142,8 +147,8 @@ export class ProjectReader {
   }
 
   /** A service's variables: its `env_file`s, and `environment` over them. */
-  variablesOf(name: string, service: Service, imageEnv: Record<string, string> = {}): Promise<ServiceVariables> {
-    return this.#envFiles.forService(name, service, this.#scopes.get(name)!, imageEnv);
+  variablesOf(name: string, service: Service, imageEnv: Record<string, string> = {}, spare: string[] = []): Promise<ServiceVariables> {
+    return this.#envFiles.forService(name, service, this.#scopes.get(name)!, imageEnv, spare);
   }
 
   async #variables({ envFiles, values: given, from, files, name }: ProjectRequest, folder: string): Promise<Values> {

@@ -17,6 +17,8 @@ export interface ProxyRoute {
   path?: string;
   /** The proxy asks for a password, or admits only some addresses. */
   isGuarded?: boolean;
+  /** Why there is such a route, as a clause, where no proxy of the project says so. */
+  reason?: string;
 }
 
 const CADDYFILE = '/etc/caddy/Caddyfile';

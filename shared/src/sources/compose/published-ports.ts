@@ -1,6 +1,9 @@
+import { holdsSecret } from '../../config/references.ts';
+import { datastoreOf } from '../../images/datastores.ts';
 import { parseImage } from '../../images/reference.ts';
 import { dependenciesOf } from './selection.ts';
-import { anyWordOf, roleOf } from './roles.ts';
+import { isDebugPort } from './debug-ports.ts';
+import { anyWordOf, roleOf, WORKER_NAME } from './roles.ts';
 import type { Port } from './short-syntax.ts';
 import { commandLineOf } from './process.ts';
 import type { Translation } from './translation.ts';
@@ -8,15 +11,12 @@ import type { Translation } from './translation.ts';
 const WEB_PORT = /^(80|300\d|4000|4200|4321|5000|517\d|800\d|808\d)$/;
 /** Vite serves a page's scripts from a port of its own. */
 const ASSET_PORT = /^517\d$/;
+const S3_PORT = 9000;
 const TLS_PORTS = [443, 8443];
-const DEBUG_PORTS = [1234, 2345, 5005, 5858, 9003, 9229, 9230, 12345, 35729, 40000];
-/** Python's debugger listens here, and so do some applications. */
-const DEBUGPY_PORT = 5678;
 const DATABASE_PORTS = [1433, 1521, 3306, 5432, 5984, 6379, 6432, 7687, 8123, 9042, 9200, 9300, 11211, 26257, 27017];
 const BROKER_PORTS = [1883, 2181, 4222, 5672, 9092];
 const CONSOLE_PORTS = [1080, 2019, 5555, 5601, 7474, 8025, 9411, 15672, 16686];
 const OTHER_PROTOCOL_PORTS = [21, 22, 25, 53, 110, 143, 389, 465, 587, 993, 1025, 1935, 2222, 4317, 50051];
-const WORKER_NAME = anyWordOf('workers? scheduler cron');
 const OTHER_PROTOCOL_NAME = anyWordOf('grpc rpc tcp udp smtp ssh s?ftp mqtt dns fpm');
 
 export const LOOKS_LIKE_BACK_OFFICE = 'it looks like a database, a broker or an admin console';
@@ -29,14 +29,6 @@ export interface PortVerdict {
   closedBecause?: string;
   /** Whether a browser could open it, were it exposed. */
   isHttp: boolean;
-}
-
-/** Whether a debugger is all that would listen on this port. */
-function isDebugPort({ service }: Translation, port: number): boolean {
-  const line = commandLineOf(service);
-  if (port !== DEBUGPY_PORT) return DEBUG_PORTS.includes(port);
-  const others = [...(service.ports ?? []), ...(service.expose ?? [])].filter(({ target }) => target !== port);
-  return Boolean(service.build) || others.length > 0 || /debugpy|ptvsd/.test(line);
 }
 
 /** Whether it is published for a tool that the developer starts by hand, so that nothing listens on it in a preview. */
@@ -91,13 +83,8 @@ function judgeService(translation: Translation, mentioned: Set<string>): PortVer
   const verdicts = [...distinct, ...unpublished.map((target) => ({ target, protocol: 'tcp' }))].map(
     (port): PortVerdict => {
       const obstacle = protocolObstacle(translation, port);
-      const isConsole = roleOf(translation) === 'backOffice' || isBackOfficePort(translation, port);
-      return {
-        translation,
-        port,
-        isHttp: !obstacle,
-        closedBecause: isConsole && stated !== true ? LOOKS_LIKE_BACK_OFFICE : obstacle,
-      };
+      const closedBecause = (stated !== true && reasonToGuard(translation, port, mentioned)) || obstacle;
+      return { translation, port, isHttp: !obstacle, closedBecause };
     },
   );
 
@@ -116,6 +103,22 @@ function judgeService(translation: Translation, mentioned: Set<string>): PortVer
       verdict.closedBecause = `its pages seem to be on port ${main!.port.target}`;
   }
   return verdicts.sort((a, b) => Number(b === main) - Number(a === main));
+}
+
+/** Why a port that a browser could open is not for everyone, as a clause. */
+function reasonToGuard(translation: Translation, port: Port, mentioned: Set<string>): string | undefined {
+  const { image, env } = translation;
+  // An application sends browsers to its object store with signed links. Anyone who has the password can sign them.
+  if (datastoreOf(image)?.name === 'minio' && port.target === S3_PORT && mentioned.has(port.published ?? '')) {
+    const password = env.MINIO_ROOT_PASSWORD ?? env.MINIO_SECRET_KEY ?? '';
+    return holdsSecret(password) ? undefined : 'browsers are sent to it, but its password does not come from "secrets"';
+  }
+  return roleOf(translation) === 'backOffice' || isBackOfficePort(translation, port) ? LOOKS_LIKE_BACK_OFFICE : undefined;
+}
+
+/** Whether pages are usually served on this port. */
+export function isPagePort(port: number): boolean {
+  return WEB_PORT.test(String(port)) || CONSOLE_PORTS.includes(port);
 }
 
 function isBackOfficePort({ image }: Translation, { target }: Port): boolean {

@@ -7,6 +7,8 @@ export function anyWordOf(list: string): RegExp {
   return new RegExp(`(^|[^a-z])(${list.trim().split(/\s+/).join('|')})([^a-z]|$)`, 'i');
 }
 
+export const WORKER_NAME = anyWordOf('workers? scheduler cron');
+
 /** Databases, brokers and the consoles that run them. Most have no password, or a well-known one. */
 const BACK_OFFICE = anyWordOf(`
   [a-z]*admin(er)? postgres(ql)? pgweb pgbouncer mysql mariadb mssql mongo(db)? redis[a-z]* valkey memcached?

@@ -6,7 +6,7 @@ import type { Service } from './model.ts';
 import type { OpenProject } from './open.ts';
 import { namedSitesOf, type ProxyRoute } from './proxy-routes.ts';
 import type { Report } from './report.ts';
-import { problemWith } from './translation.ts';
+import { problemWith, type Translation } from './translation.ts';
 
 export interface ChosenServices {
   names: string[];
@@ -97,4 +97,13 @@ function enabledServices(
   const idle = all.filter((name) => !enabled.includes(name));
   if (idle.length) report.note(`${files[0]}: left out, by "skip" or by profile: ${idle.join(', ')}.`);
   return enabled;
+}
+
+/** Reports the variables that give as a host a service which only a profile starts. */
+export function noteIdleHosts({ env, project: { services }, note }: Translation, running: Set<string>): void {
+  for (const [key, value] of Object.entries(env)) {
+    const host = /_HOST$/.test(key) ? value : URL.parse(value)?.hostname;
+    const [profile] = (host && Object.hasOwn(services, host) && !running.has(host) && services[host]!.profiles) || [];
+    if (profile) note(`${key} names ${host}, which does not run. To start it, add ${profile} to the source's "profiles".`);
+  }
 }

@@ -126,3 +126,8 @@ test('a folder that only a placeholder keeps in Git starts empty', async () => {
   const { spec } = await planCompose({ app: service('./state:/state') }, { 'state/.gitkeep': '' });
   expect(spec.engines.app!.pod!.seeds).toEqual([expect.objectContaining({ files: { folder: {} } })]);
 });
+
+test('a mount of /dev/null is an empty file', async () => {
+  const { spec } = await planCompose({ web: { image: 'acme/web', volumes: ['${CA:-/dev/null}:/etc/ca.pem:ro'] } });
+  expect(spec.engines.web.files).toEqual({ '/etc/ca.pem': { content: '', executable: false } });
+});

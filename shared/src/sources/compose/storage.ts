@@ -20,7 +20,8 @@ export async function storageOf(services: Translation[], report: Report): Promis
     const ownBinds = binds.all.filter((bind) => bind.translation === translation && !bind.isImplied);
     for (const bind of ownBinds) await report.attempt(addBindMount(storage, bind, binds, own));
     for (const mount of own) {
-      if (mount.type === 'tmpfs') {
+      if (mount.type === 'empty') storage.files[mount.target] = { content: '', executable: false };
+      else if (mount.type === 'tmpfs') {
         const size = mount.tmpfs?.size ? mebibytes(mount.tmpfs.size) : undefined;
         addVolume(storage, mount.target, { type: 'memory', size }, { path: mount.target, readOnly: mount.read_only });
       } else if (mount.type === 'host')
@@ -47,7 +48,7 @@ function enclosingBind({ target }: VolumeMount, binds: BindMount[]): BindMount |
 function mountsOf(translation: Translation): VolumeMount[] {
   const { service } = translation;
   const shm = service.shm_size ? [{ type: 'tmpfs', target: '/dev/shm', tmpfs: { size: service.shm_size } }] : [];
-  const written = [
+  const written: VolumeMount[] = [
     ...borrowedMounts(translation),
     ...shm,
     ...(service.tmpfs ?? []).map(parseTmpfs),
@@ -55,7 +56,9 @@ function mountsOf(translation: Translation): VolumeMount[] {
   ];
   const byTarget = new Map<string, VolumeMount>();
   for (const mount of written) {
-    if (mount.target.startsWith('/'))
+    // This is how a file is blanked, or a mount made optional.
+    if (mount.source === '/dev/null' && mount.target.startsWith('/')) byTarget.set(mount.target, { ...mount, type: 'empty' });
+    else if (mount.target.startsWith('/'))
       byTarget.set(mount.target, asBindMount(mount, translation) ?? asHostVolume(mount, translation) ?? mount);
     else translation.refuse('volumes', `mounts at ${mount.target}, which is not an absolute path`);
   }

@@ -28,6 +28,8 @@ export class Interpolation {
   readonly missing = new Map<string, Problem>();
   /** By name, the word of the first `${NAME:-word}` that was used. */
   readonly fallbacks = new Map<string, string>();
+  /** Names that were used without a default, or demanded, and that are unset or empty. */
+  readonly blank = new Set<string>();
   #characters = 0;
 
   expand(text: string, values: Pick<Values, 'get'>, at: () => SourcePosition): string {
@@ -40,6 +42,7 @@ export class Interpolation {
     const valueOf = (name: string): string => {
       const value = values.get(name);
       if (value === undefined) this.unset.add(name);
+      if (!value) this.blank.add(name);
       this.#characters += value?.length ?? 0;
       if (this.#characters > MAX_CHARACTERS) throw refusal('The variables expand to more than the limit of 16 MiB.');
       return value ?? '';
@@ -55,6 +58,7 @@ export class Interpolation {
       if (operator.endsWith('-') && !this.fallbacks.has(name)) this.fallbacks.set(name, word);
       if (!operator.endsWith('?')) return word;
       const message = `The variable ${name} needs a value${word && ` (${word})`}. Give it in "vars" or "secrets".`;
+      this.blank.add(name);
       if (!this.missing.has(name)) this.missing.set(name, { ...at(), message });
       return '';
     };
