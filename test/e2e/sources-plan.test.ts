@@ -245,6 +245,14 @@ spec: {{ if .Values.ingress.enabled }}{ rules: [{ host: {{ .Values.ingress.host 
     expect([problem, find(objects, 'ConfigMap', 'app').data.url]).toEqual([undefined, `${endpoints.app.url}/`]);
   });
 
+  test.concurrent('init gives a chart its own URL where it leaves that blank', async () => {
+    const data = '{ domain: "{{ .Values.domain }}", site: "{{ .Values.siteUrl }}", base: "{{ .Values.baseUrl }}" }';
+    const values = '# Such as https://app.example.com\ndomain: ""\nsiteUrl: ""\n# Such as /app\nbaseUrl: ""\n';
+    const { directory } = await initIn({ ...chart(server() + configMap('app', data)), 'chart/values.yaml': values });
+    const { objects, endpoints } = await planIn(directory);
+    expect(find(objects, 'ConfigMap', 'app').data).toEqual({ domain: endpoints.app.url, site: endpoints.app.url, base: '' });
+  });
+
   test.concurrent('a chart that draws passwords and certificates shows none of them', async () => {
     const template = `{{ $ca := genCA "app" 1 }}\n${configMap('drawn', '{ url: "db://app:{{ randAlphaNum 20 }}@db/app", key: {{ $ca.Key | quote }} }')}`;
     const { objects } = await planOf({ helm: 'chart' }, chart(template));

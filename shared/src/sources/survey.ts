@@ -9,7 +9,7 @@ import { servesDatastore, type SuggestedEndpoint, type SuggestedExposure, sugges
 import type { Capabilities } from './helm/capabilities.ts';
 import { loadChart } from './helm/chart.ts';
 import { isTest } from './helm/hooks.ts';
-import { findStarterValues, type RenderChart, renderIfValid, type Starter, type Switch, switchesIn } from './helm/starter-values.ts';
+import { blankUrlKeysIn, findStarterValues, type RenderChart, renderIfValid, type Starter, type Switch, switchesIn } from './helm/starter-values.ts';
 import { prepareTemplate } from './helm/template.ts';
 import { readValues } from './helm/values.ts';
 import { readPlainSource } from './render.ts';
@@ -87,10 +87,13 @@ function surveyChart(folder: string, context: SourceContext, isReadyMade: boolea
       return objects.map(({ object }) => object).filter((object) => !isTest(object));
     };
     const inChart = (file: string): string => path.posix.join(folder, file);
-    const [defaults] = readDocuments(chart.files.get('values.yaml')?.toString() ?? '', inChart('values.yaml'), 'kubectl');
+    const valuesText = chart.files.get('values.yaml')?.toString() ?? '';
+    const [defaults] = readDocuments(valuesText, inChart('values.yaml'), 'kubectl');
     const testValues = [...chart.files.keys()].filter((file) => /^ci\/[^/]*values\.yaml$/.test(file)).sort().map(inChart);
     const starter = await findStarterValues({ render, defaults: defaults?.value, testValues, isReadyMade });
     const { expose, caveats, set } = await exposureOfChart(starter, defaults?.value, render);
+    const [main, second] = Object.entries(expose).filter(([, { host }]) => !host);
+    for (const key of main && !second ? blankUrlKeysIn(valuesText) : []) set[key] = `\${{ expose.${main![0]}.url }}`;
 
     const details = { ...(starter.values.length && { values: starter.values }), ...(Object.keys(set).length && { set }) };
     const choices = [...starter.choices];

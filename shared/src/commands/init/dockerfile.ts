@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { stringify } from 'yaml';
 import type { Checkout } from '../../config/checkout.ts';
-import { parseDockerfile } from '../../images/dockerfile/parse.ts';
+import { type Instruction, parseDockerfile } from '../../images/dockerfile/parse.ts';
 import { ImageInspector } from '../../images/inspector.ts';
 import { RegistryClient } from '../../images/registry/client.ts';
 import { InputError } from '../../model/errors.ts';
@@ -25,12 +25,7 @@ export async function readBuild(checkout: Checkout, folder: string): Promise<Fou
   const isForDevelopment = /^(dev|test|debug|local)/i.test(stages.at(-1) ?? '');
   const target = isForDevelopment ? stages.findLast((name) => /^(prod|release|run|final)/i.test(name)) : undefined;
 
-  // In a monorepo, a service's Dockerfile often names its files from the root.
-  const namesOwnFolder = ({ keyword, flags, text }: (typeof instructions)[0]): boolean =>
-    keyword === 'COPY' &&
-    !flags.some(([name]) => name === 'from') &&
-    `${text.split(/\s/)[0]}/`.replace(/^\.\//, '').startsWith(`${folder}/`);
-  const isFromRoot = instructions.some(namesOwnFolder) && !(await checkout.locate(path.posix.join(folder, folder)));
+  const isFromRoot = await namesFilesFromRoot(checkout, folder, instructions);
   const context = isFromRoot ? '.' : folder;
 
   const inspector = new ImageInspector(checkout, new RegistryClient());
@@ -44,6 +39,17 @@ export async function readBuild(checkout: Checkout, folder: string): Promise<Fou
     build: isFromRoot || target ? { context, ...(isFromRoot && { dockerfile }), ...(target && { target }) } : context,
     ports: (facts?.ports ?? []).filter(({ protocol }) => protocol === 'tcp').map(({ port }) => port),
   };
+}
+
+/** A Dockerfile in a folder of its own, or a service's in a monorepo, often copies files that only the root has. */
+async function namesFilesFromRoot(checkout: Checkout, folder: string, instructions: Instruction[]): Promise<boolean> {
+  const sources = instructions
+    .filter(({ keyword, flags }) => keyword === 'COPY' && !flags.some(([name]) => name === 'from'))
+    .flatMap(({ text }) => text.split(/\s+/).slice(0, -1))
+    .map((source) => source.replace(/^\.\//, '').replace(/\*(?=\.\w+$)/, '').split('/')[0]!)
+    .filter((name) => /^\w[-.\w]*$/.test(name));
+  const [beside, atRoot] = await Promise.all([checkout.list(folder), checkout.list('.')]);
+  return sources.some((name) => !beside.includes(name) && atRoot.includes(name));
 }
 
 /** For a repository that has nothing but a Dockerfile at its root. */

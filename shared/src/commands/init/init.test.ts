@@ -171,6 +171,7 @@ test.each<[string[], Record<string, string>, object | undefined]>([
     { '.': 'FROM scratch AS production\nFROM scratch AS dev' },
     { 'acme/api': { context: '.', target: 'production' } },
   ],
+  [['acme/api'], { docker: 'COPY k8s ./' }, { 'acme/api': { context: '.', dockerfile: 'docker/Dockerfile' } }],
   [['acme/one', 'acme/two'], { '.': '' }, undefined],
   [['redis:7'], { '.': '' }, undefined],
 ])('manifests that run %j beside the Dockerfiles %j get the builds %j', async (images, dockerfiles, builds) => {

@@ -280,3 +280,26 @@ test('a variable that names a service of a profile that is off is reported', asy
   });
   expect(notes).toContain('DATABASE_URL names db, which does not run. To start it, add bundled');
 });
+
+test('0.0.0.0 is localhost in an address for browsers, and not in one to listen on', async () => {
+  const environment = { FRONTEND_URL: 'http://0.0.0.0:3000', API_URL: 'http://0.0.0.0:4000', SERVE_URL: 'http://0.0.0.0:3000' };
+  const { envOf, endpoints } = await planCompose({ web: { ...web, environment }, api });
+  expect(envOf('web')).toEqual({ ...environment, FRONTEND_URL: endpoints.web.url, API_URL: endpoints.api.url });
+});
+
+test('a service that only holds what others have in common is left out', async () => {
+  const { spec, notes } = await planCompose({ base: { image: web.image }, web, 'knowledge-base': { image: 'acme/wiki' } });
+  expect(Object.keys(spec.engines)).toEqual(['web', 'knowledge-base']);
+  expect(notes).toContain('base is left out');
+});
+
+test("another service's port of localhost is rewritten in a command and an inline config too", async () => {
+  const command = ['serve', '--api=http://localhost:4000/v1', '--self=http://localhost:3000', '--listen=localhost:4000'];
+  const { podOf, spec, endpoints, notes } = await planCompose({
+    services: { web: { ...web, command, configs: ['page'] }, api },
+    configs: { page: { content: 'window.API = "http://localhost:4000";' } },
+  });
+  expect(podOf('web').containers[0].args).toEqual(command.with(1, `--api=${endpoints.api.url}/v1`));
+  expect(JSON.stringify(spec.engines.web.files)).toContain('expose.api.authority');
+  expect(notes).toContain('web: its command has the address of the endpoint api, for localhost:4000.');
+});

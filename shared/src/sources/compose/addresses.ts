@@ -129,7 +129,7 @@ export async function rewriteAddresses(engine: Engine, translation: Translation,
     engine.env[key] = originOf(home!);
     note(`the variable ${key} had no value, and has the address of the endpoint ${home}.`);
   }
-  replaceStandIn(engine, translation, book);
+  rewriteCommandAndConfigs(engine, translation, book);
   for (const [key, value] of Object.entries(own ? await devServerVariables(translation, part(own, 'host')) : {})) {
     if (Object.hasOwn(engine.env, key)) continue;
     engine.env[key] = value;
@@ -139,15 +139,29 @@ export async function rewriteAddresses(engine: Engine, translation: Translation,
     if (Object.hasOwn({ ...engine.env, ...engine.build?.args }, key)) note(message);
 }
 
-/** Interpolation may have put the stand-in for the project's own address in a command or a config too. */
-function replaceStandIn(engine: Engine, translation: Translation, book: AddressBook): void {
-  const standIns = { ...book, byPort: new Map(), published: new Map() };
-  const replace = (text: string): string =>
-    text.includes(STAND_IN_HOST) ? rewriteValue('', text, translation, standIns, new Map()) : text;
-  engine.command &&= engine.command.map(replace);
-  engine.args &&= engine.args.map(replace);
-  for (const file of Object.values(engine.files))
-    if ('content' in file && typeof file.content === 'string') file.content = replace(file.content);
+/**
+ * A command or an inline config may name the project's own address, or another service's port of localhost. That
+ * leads nowhere inside the container, so it is meant for browsers. A port that the service may listen on itself stays.
+ */
+function rewriteCommandAndConfigs(engine: Engine, translation: Translation, book: AddressBook): void {
+  const own = endpointFor(book.expose, translation.name);
+  const listening = [80, 443, ...Object.values(engine.ports).map(({ port }) => port)];
+  const others: AddressBook = {
+    ...book,
+    byPort: new Map([...book.byPort].filter(([port, endpoint]) => endpoint !== own && !listening.includes(port))),
+    byHost: new Map([...book.byHost].filter(([host]) => host === STAND_IN_HOST)),
+  };
+  const rewrite = (text: string, subject: string): string => {
+    // Without a scheme, a port of localhost is as likely to be one to listen on.
+    const pattern = new RegExp(`(https?|wss?)://[-.\\w]+(:\\d+)?|(?<![-.\\w@])${STAND_IN_HOST}`, 'g');
+    const result = text.replace(pattern, (address) => rewriteValue('', address, translation, others, new Map()));
+    if (result !== text) translation.note(`${subject} ${describeChange(text, result)}.`);
+    return result;
+  };
+  engine.command &&= engine.command.map((word) => rewrite(word, 'its command'));
+  engine.args &&= engine.args.map((word) => rewrite(word, 'its command'));
+  for (const [path, file] of Object.entries(engine.files))
+    if ('content' in file && typeof file.content === 'string') file.content = rewrite(file.content, path);
 }
 
 /** Values are not quoted, since they may come from a file of secrets. */
@@ -222,7 +236,9 @@ function rewriteValue(
     const target = book.published.get(port);
     if (host === DOCKER_HOST) return target ? `${scheme ? `${scheme}://${login}` : ''}${target}` : whole;
 
-    const isLocal = LOCALHOST.test(host) || (host.endsWith('.localhost') && !book.byHost.has(host));
+    // A browser takes 0.0.0.0 for localhost, but to a server it is an address to listen on.
+    const isAnyAddress = host === '0.0.0.0' && isWeb && /_(URL|ORIGINS?)$/i.test(key) && (OWN_URL_KEY.test(key) || target !== `${name}:${port}`);
+    const isLocal = LOCALHOST.test(host) || isAnyAddress || (host.endsWith('.localhost') && !book.byHost.has(host));
     const isOwnPort = target === `${name}:${port}`;
     if (isLocal && isOwnPort && SELF_CALL_KEY.test(key)) return whole;
     const endpoint = isLocal ? book.byPort.get(port) : book.byHost.get(host);

@@ -102,3 +102,13 @@ test('the supplied values stand in for a file with no example, but for those tha
     expect.stringMatching(/^compose\.yaml:1: .*not in the repository\. Give its keys in "vars" and "secrets"/),
   ]);
 });
+
+test("a supplied value fills a variable that is left empty, unless that withholds a file's value", async () => {
+  const environment = ['PASSWORD='];
+  const { envOf } = await planCompose(
+    { db: { image: 'acme/db', environment }, web: { ...web, environment } },
+    { '.env.example': 'PASSWORD=example' },
+    { secrets: { PASSWORD: 'a-password' } },
+  );
+  expect([envOf('db'), envOf('web')]).toEqual([{ PASSWORD: 'secret' }, { PASSWORD: '' }]);
+});

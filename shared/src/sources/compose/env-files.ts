@@ -134,8 +134,12 @@ export class EnvFiles {
     for (const entry of await this.#defaultsInContext(service)) if (!defaults.has(entry[0])) defaults.set(...entry);
     for (const key of [...read.keys(), ...defaults.keys()])
       if (this.#supplied.values.has(key)) read.set(key, values.get(key)!);
+    // An empty value is a blank to fill in, unless it is there to withhold a file's value from this service.
+    const filled = own
+      .filter(([key, value]) => value === '' && !read.has(key) && this.#supplied.values.has(key))
+      .map(([key]) => [key, values.get(key)] as const);
     return {
-      env: Object.fromEntries([...new Map([...read, ...own])].filter(isSet)),
+      env: Object.fromEntries([...new Map([...read, ...own, ...filled])].filter(isSet)),
       defaults: Object.fromEntries(defaults),
     };
   }

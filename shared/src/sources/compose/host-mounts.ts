@@ -46,7 +46,9 @@ export function checkHostMount({ source = '', target }: VolumeMount, { note, ref
       `mounts the Docker socket. ${reason}. Remove the mount, or leave the service out with "skip"`,
     );
   }
-  const advice = `Use a path in the repository, or a named volume such as data:${target}`;
+  const advice = /\w\.(?!d$)\w+$/.test(target)
+    ? `Use a file of the repository, or one of the file's "secrets" with "target: ${target}"`
+    : `Use a path in the repository, or a named volume such as data:${target}`;
   if (source.startsWith('..')) refuse('volumes', `mounts ${source}, which leads outside the repository. ${advice}`);
   else refuse('volumes', `mounts ${source} of the host. ${SHARED_NODES}. ${advice}`);
 }

@@ -102,7 +102,9 @@ async function translationsOf(
     const service = project.services[name]!;
     const note = (message: string): void => report.note(`${name}: ${message}`);
     const refuse = (key: string, message: string): void => report.refuse(problemWith(name, service, key, message));
-    if (!image && !service.problems) refuse('', 'has neither "image" nor "build"');
+    if (!image && service.image === '')
+      refuse('image', 'is empty. Give its variable a value in "vars", or the service an image in "images"');
+    else if (!image && !service.problems) refuse('', 'has neither "image" nor "build"');
     if (taken.has(engineName(name)))
       refuse(
         '',

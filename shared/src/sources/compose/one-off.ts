@@ -1,5 +1,6 @@
 import type { Engine } from '../../config/engine.ts';
 import { datastoreOf } from '../../images/datastores.ts';
+import { parseImage } from '../../images/reference.ts';
 import type { Service } from './model.ts';
 import { commandLineOf } from './process.ts';
 import type { Translation } from './translation.ts';
@@ -13,6 +14,8 @@ const DAEMON_WORD =
 const NEVER_ENDS = /\b(sleep (inf|\d{3,}|\d+[hd])|tail -[fF]|while (true|:|sleep)|crond?\b)/;
 const DATABASE_CLIENT =
   /(^|\/)(psql|pg_dump|pg_restore|mysql|mysqldump|mongosh|mongoimport|mongorestore|redis-cli|mc|sleep|tail)$/;
+/** Images of a command-line tool, which have no server to run. */
+const TOOL_IMAGE = /(^|\/)(curl|mc|aws-cli|flyway|liquibase|migrate|dbmate|mssql-tools)$/;
 
 /** Compose doesn't say whether a service is meant to end, and Kubernetes must know. */
 export function kindOf(translation: Translation, isExposed: boolean): Engine['kind'] {
@@ -50,10 +53,13 @@ function signOfEnding(translation: Translation): string | undefined {
     .replace(/;$/, '')
     .split(/&&|;|\n/)
     .at(-1)!;
+  if (NEVER_ENDS.test(line)) return undefined;
+  if (/^\s*exit 0$/.test(last) && !DAEMON_WORD.test(name)) return 'its command';
+  if (line && !service.build && TOOL_IMAGE.test(parseImage(image).path)) return 'its image';
   const runsServer = line
     ? /(^|\s|\/)(postgres|mysqld|mongod|\w+-server)(\s|$)|^-/.test(line)
     : datastoreOf(image) || facts?.ports.length;
-  if (runsServer || DAEMON_WORD.test(name) || NEVER_ENDS.test(line)) return undefined;
+  if (runsServer || DAEMON_WORD.test(name)) return undefined;
   if (TASK_COMMAND.test(last)) return 'its command';
   // Some files turn restarts off for every service, servers included.
   const isBlanketRule = Object.values(project.services).some((other) => isServer(other) && restartOf(other) === 'no');

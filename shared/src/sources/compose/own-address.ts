@@ -7,7 +7,7 @@ import type { Translation } from './translation.ts';
 
 /** Stands for the main endpoint's host, until the endpoints are known. */
 export const STAND_IN_HOST = 'preview.example.com';
-export const OWN_URL_KEY = /^(BASE|SITE|PUBLIC|APP|ROOT|EXTERNAL)_URL$/i;
+export const OWN_URL_KEY = /^(BASE|PUBLIC|ROOT|EXTERNAL|FRONTEND|NEXTAUTH|(NEXT_PUBLIC_)?(SITE|APP|WEBAPP))_URL$/i;
 
 const OWN_DOMAIN_KEY = /^(((APP|SITE|BASE|PUBLIC)_)?DOMAIN(_NAME)?|FQDN)$/i;
 /** Where one of these is set and empty, it may be a path. */

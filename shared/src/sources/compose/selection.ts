@@ -37,7 +37,7 @@ export async function chooseServices(opened: OpenProject, source: Source, report
     const sites = await report.attempt(namedSitesOf(service, { checkout, values, services: enabled }));
     const reason = sites?.route
       ? `it only adds TLS in front of ${sites.route.service}, as the cluster's own router does`
-      : reasonToLeaveOut(name, service, needed.has(name));
+      : reasonToLeaveOut(name, project, needed.has(name));
     if (sites && !sites.route && service.ports?.length) {
       const advice =
         'Begin the site with ":80" in its place, or leave the service out with "skip" and "expose" what is behind it';

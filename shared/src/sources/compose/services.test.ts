@@ -162,3 +162,15 @@ describe('an override file', () => {
     });
   });
 });
+
+test.each([
+  [{ image: 'curlimages/curl', command: '-X POST http://web/warm', restart: 'on-failure:3' }, 'job'],
+  [{ image: 'acme/tools', entrypoint: 'sh -c "make-bucket; exit 0;"' }, 'job'],
+  [{ image: 'curlimages/curl', command: 'sh -c "while true; do curl web; sleep 5; done"' }, 'service'],
+])('%j runs as a %s', async (service, kind) => {
+  expect((await planCompose({ helper: service })).spec.engines.helper.kind).toBe(kind);
+});
+
+test('an image whose variable has no value is refused as that', async () => {
+  expect(await refusalOf({ web: { image: '${IMAGE}' } })).toEqual([expect.stringContaining('services.web.image is empty')]);
+});

@@ -8,6 +8,8 @@ const MAX_DEMANDS = 8;
 const KEY = /\b[a-z]\w*(?:\.\w+)*(?:=true)?/g;
 const CAN_BE_RANDOM = /(password|passcode|salt|uuid|(secret|encryption|signing)_?key|(jwt|session|cookie)_?secret)$/i;
 const IS_ANOTHERS = /existing|external|smtp|mail|ldap|oauth|oidc|s3|aws|client|registry|licen[sc]e/i;
+const OWN_URL = /^(site|external|public|root|app)_?url$/i;
+const MAYBE_OWN_URL = /^(domain|base_?url)$/i;
 
 /** The `values` and `set` of a `helm` source. */
 export interface StarterValues {
@@ -130,4 +132,16 @@ export function switchesIn(values: unknown, name: RegExp): Switch[][] {
     );
   }
   return groups;
+}
+
+/** The top-level values for a chart's own URL that it leaves blank. Some names mean that only if their comment says so. */
+export function blankUrlKeysIn(valuesText: string): string[] {
+  const keys: string[] = [];
+  let comment = '';
+  for (const line of valuesText.split(/\r?\n/)) {
+    const [, key = ''] = /^(\w+): *(""|'')\s*(#|$)/.exec(line) ?? [];
+    if (OWN_URL.test(key) || (MAYBE_OWN_URL.test(key) && /https?:\/\/|(external|public) url/i.test(comment + line))) keys.push(key);
+    comment = line.startsWith('#') ? comment + line : '';
+  }
+  return keys;
 }
