@@ -205,34 +205,40 @@ spec: { containers: [{ name: app, image: acme/app, ${container} }] }
     return { problem, directory, config: parse(readFileSync(join(directory, 'slipway.yaml'), 'utf8')) };
   };
 
-  test.concurrent("init gives a chart the passwords and switches that it demands, and makes up no other's", async () => {
-    const demands = `{{ if not .Values.free.enabled }}{{ fail "Choose an edition, or set 'free.enabled=true'" }}{{ end }}
+  test.concurrent(
+    "init gives a chart the passwords and switches that it demands, and makes up no other's",
+    async () => {
+      const demands = `{{ if not .Values.free.enabled }}{{ fail "Choose an edition, or set 'free.enabled=true'" }}{{ end }}
 ${configMap('app', '{ key: "{{ required "auth.adminPassword must be set" .Values.auth.adminPassword }}" }')}`;
-    const values = { 'chart/values.yaml': 'free: { enabled: false }\nauth: {}\nsmtp: {}' };
-    const { config, problem } = await initIn({ ...chart(server() + demands), ...values });
-    const set = { 'free.enabled': true, 'auth.adminPassword': '${{ generated.auth_adminPassword }}' };
-    expect([config.sources, problem]).toEqual([[{ helm: { chart: 'chart', set } }], undefined]);
+      const values = { 'chart/values.yaml': 'free: { enabled: false }\nauth: {}\nsmtp: {}' };
+      const { config, problem } = await initIn({ ...chart(server() + demands), ...values });
+      const set = { 'free.enabled': true, 'auth.adminPassword': '${{ generated.auth_adminPassword }}' };
+      expect([config.sources, problem]).toEqual([[{ helm: { chart: 'chart', set } }], undefined]);
 
-    const mail = configMap('app', '{ key: "{{ required "Set smtp.password" .Values.smtp.password }}" }');
-    expect((await initIn({ ...chart(mail), ...values })).problem).toContain('Set smtp.password');
-  });
+      const mail = configMap('app', '{ key: "{{ required "Set smtp.password" .Values.smtp.password }}" }');
+      expect((await initIn({ ...chart(mail), ...values })).problem).toContain('Set smtp.password');
+    },
+  );
 
-  test.concurrent("init takes a chart's test values or development mode where it needs them, behind a token", async () => {
-    const files = { ...chart(server('args: {{ toJson .Values.args }}')), 'chart/ci/a-values.yaml': 'args: [start]' };
-    expect((await initIn(files)).config).toMatchObject({
-      sources: [{ helm: { values: ['chart/ci/a-values.yaml'] } }],
-      expose: { app: { access: 'token' } },
-    });
-    const tested = await initIn({ ...files, 'chart/ci/default-values.yaml': '' });
-    expect(tested.config).toEqual({ sources: [{ helm: 'chart' }], expose: { app: { service: 'app', port: 80 } } });
+  test.concurrent(
+    "init takes a chart's test values or development mode where it needs them, behind a token",
+    async () => {
+      const files = { ...chart(server('args: {{ toJson .Values.args }}')), 'chart/ci/a-values.yaml': 'args: [start]' };
+      expect((await initIn(files)).config).toMatchObject({
+        sources: [{ helm: { values: ['chart/ci/a-values.yaml'] } }],
+        expose: { app: { access: 'token' } },
+      });
+      const tested = await initIn({ ...files, 'chart/ci/default-values.yaml': '' });
+      expect(tested.config).toEqual({ sources: [{ helm: 'chart' }], expose: { app: { service: 'app', port: 80 } } });
 
-    const withMode = { ...chart(server()), 'chart/values.yaml': 'server: { dev: { enabled: false } }' };
-    expect((await initIn(withMode)).config).toMatchObject({
-      sources: [{ helm: { set: { 'server.dev.enabled': true } } }],
-      expose: { app: { access: 'token' } },
-    });
-    expect((await initIn({ ...withMode, Dockerfile: 'FROM scratch' })).config.sources).toEqual([{ helm: 'chart' }]);
-  });
+      const withMode = { ...chart(server()), 'chart/values.yaml': 'server: { dev: { enabled: false } }' };
+      expect((await initIn(withMode)).config).toMatchObject({
+        sources: [{ helm: { set: { 'server.dev.enabled': true } } }],
+        expose: { app: { access: 'token' } },
+      });
+      expect((await initIn({ ...withMode, Dockerfile: 'FROM scratch' })).config.sources).toEqual([{ helm: 'chart' }]);
+    },
+  );
 
   test.concurrent('init finds that a chart plans, where a deploy does, and gives a blank host a value', async () => {
     const template = `${server()}${configMap('app', '{ url: "http://{{ .Values.ingress.host }}/", ruler: "http://ruler.{{ .Release.Namespace }}.svc" }')}---
@@ -240,7 +246,10 @@ apiVersion: networking.k8s.io/v1
 kind: {{ ternary "Ingress" "NetworkPolicy" .Values.ingress.enabled }}
 metadata: { name: app }
 spec: {{ if .Values.ingress.enabled }}{ rules: [{ host: {{ .Values.ingress.host }}, http: { paths: [{ backend: { service: { name: app } } }] } }] }{{ else }}{ podSelector: {} }{{ end }}`;
-    const { problem, directory } = await initIn({ ...chart(template), 'chart/values.yaml': 'ingress: { enabled: false, host: "" }' });
+    const { problem, directory } = await initIn({
+      ...chart(template),
+      'chart/values.yaml': 'ingress: { enabled: false, host: "" }',
+    });
     const { objects, endpoints } = await planIn(directory);
     expect([problem, find(objects, 'ConfigMap', 'app').data.url]).toEqual([undefined, `${endpoints.app.url}/`]);
   });
@@ -250,7 +259,11 @@ spec: {{ if .Values.ingress.enabled }}{ rules: [{ host: {{ .Values.ingress.host 
     const values = '# Such as https://app.example.com\ndomain: ""\nsiteUrl: ""\n# Such as /app\nbaseUrl: ""\n';
     const { directory } = await initIn({ ...chart(server() + configMap('app', data)), 'chart/values.yaml': values });
     const { objects, endpoints } = await planIn(directory);
-    expect(find(objects, 'ConfigMap', 'app').data).toEqual({ domain: endpoints.app.url, site: endpoints.app.url, base: '' });
+    expect(find(objects, 'ConfigMap', 'app').data).toEqual({
+      domain: endpoints.app.url,
+      site: endpoints.app.url,
+      base: '',
+    });
   });
 
   test.concurrent('a chart that draws passwords and certificates shows none of them', async () => {

@@ -24,7 +24,9 @@ export function explainNoUrl({ spec, rendered }: PlanInput, objects: KubeObject[
       : []),
   ];
   const closed = (spec.closedPorts ?? []).slice(0, MAX_SUGGESTED);
-  reasons.push(...new Set(closed.map(({ service, port, reason }) => `Port ${port} of ${service} stays closed: ${reason}.`)));
+  reasons.push(
+    ...new Set(closed.map(({ service, port, reason }) => `Port ${port} of ${service} stays closed: ${reason}.`)),
+  );
   const published = closed
     .filter(({ isHttp }) => isHttp)
     .sort((a, b) => Number(b.isLikelyPage ?? true) - Number(a.isLikelyPage ?? true))

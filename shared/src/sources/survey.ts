@@ -5,11 +5,25 @@ import { groupOf, type KubeObject } from '../kube/object.ts';
 import { builtInResource, TYPES } from '../kube/resources.ts';
 import type { Checkout } from '../config/checkout.ts';
 import { readDocuments } from './documents.ts';
-import { servesDatastore, type SuggestedEndpoint, type SuggestedExposure, suggestExposure, webServicesIn } from './exposure.ts';
+import {
+  servesDatastore,
+  type SuggestedEndpoint,
+  type SuggestedExposure,
+  suggestExposure,
+  webServicesIn,
+} from './exposure.ts';
 import type { Capabilities } from './helm/capabilities.ts';
 import { loadChart } from './helm/chart.ts';
 import { isTest } from './helm/hooks.ts';
-import { blankUrlKeysIn, findStarterValues, type RenderChart, renderIfValid, type Starter, type Switch, switchesIn } from './helm/starter-values.ts';
+import {
+  blankUrlKeysIn,
+  findStarterValues,
+  type RenderChart,
+  renderIfValid,
+  type Starter,
+  type Switch,
+  switchesIn,
+} from './helm/starter-values.ts';
 import { prepareTemplate } from './helm/template.ts';
 import { readValues } from './helm/values.ts';
 import { readPlainSource } from './render.ts';
@@ -46,7 +60,12 @@ const ASSUMED_CLUSTER: Capabilities = {
 };
 
 /** Reads a source with no cluster. Where it can't, the advice says why. `isReadyMade` says that the repository builds no image. */
-export async function surveySource(checkout: Checkout, kind: SourceKind, folder: string, isReadyMade = false): Promise<SourceSurvey> {
+export async function surveySource(
+  checkout: Checkout,
+  kind: SourceKind,
+  folder: string,
+  isReadyMade = false,
+): Promise<SourceSurvey> {
   const context: SourceContext = {
     spec: { checkout, folder: '.', registries: {} },
     request: {},
@@ -73,7 +92,10 @@ function surveyChart(folder: string, context: SourceContext, isReadyMade: boolea
   return Workspace.use(context, async (workspace) => {
     const chart = await loadChart({ chart: folder, values: [], set: {} }, workspace, context);
     const render: RenderChart = async ({ values, set }) => {
-      const plain = Object.entries(set).map(([key, value]) => [key, String(value).startsWith('${{') ? '0a'.repeat(16) : value]);
+      const plain = Object.entries(set).map(([key, value]) => [
+        key,
+        String(value).startsWith('${{') ? '0a'.repeat(16) : value,
+      ]);
       const run = await prepareTemplate(workspace, {
         chart,
         values: await readValues({ chart: folder, values, set: Object.fromEntries(plain) }, context),
@@ -89,13 +111,19 @@ function surveyChart(folder: string, context: SourceContext, isReadyMade: boolea
     const inChart = (file: string): string => path.posix.join(folder, file);
     const valuesText = chart.files.get('values.yaml')?.toString() ?? '';
     const [defaults] = readDocuments(valuesText, inChart('values.yaml'), 'kubectl');
-    const testValues = [...chart.files.keys()].filter((file) => /^ci\/[^/]*values\.yaml$/.test(file)).sort().map(inChart);
+    const testValues = [...chart.files.keys()]
+      .filter((file) => /^ci\/[^/]*values\.yaml$/.test(file))
+      .sort()
+      .map(inChart);
     const starter = await findStarterValues({ render, defaults: defaults?.value, testValues, isReadyMade });
     const { expose, caveats, set } = await exposureOfChart(starter, defaults?.value, render);
     const [main, second] = Object.entries(expose).filter(([, { host }]) => !host);
     for (const key of main && !second ? blankUrlKeysIn(valuesText) : []) set[key] = `\${{ expose.${main![0]}.url }}`;
 
-    const details = { ...(starter.values.length && { values: starter.values }), ...(Object.keys(set).length && { set }) };
+    const details = {
+      ...(starter.values.length && { values: starter.values }),
+      ...(Object.keys(set).length && { set }),
+    };
     const choices = [...starter.choices];
     if (starter.isForTesting && Object.keys(expose).length) {
       for (const endpoint of Object.values(expose)) endpoint.access = 'token';

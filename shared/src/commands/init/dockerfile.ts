@@ -46,7 +46,13 @@ async function namesFilesFromRoot(checkout: Checkout, folder: string, instructio
   const sources = instructions
     .filter(({ keyword, flags }) => keyword === 'COPY' && !flags.some(([name]) => name === 'from'))
     .flatMap(({ text }) => text.split(/\s+/).slice(0, -1))
-    .map((source) => source.replace(/^\.\//, '').replace(/\*(?=\.\w+$)/, '').split('/')[0]!)
+    .map(
+      (source) =>
+        source
+          .replace(/^\.\//, '')
+          .replace(/\*(?=\.\w+$)/, '')
+          .split('/')[0]!,
+    )
     .filter((name) => /^\w[-.\w]*$/.test(name));
   const [beside, atRoot] = await Promise.all([checkout.list(folder), checkout.list('.')]);
   return sources.some((name) => !beside.includes(name) && atRoot.includes(name));

@@ -47,7 +47,9 @@ export async function tryConfig(checkout: Checkout, config: string, objects: Kub
     };
     // Only a cluster can say which custom kinds it serves.
     const omitted = findOmissions(objects, settings);
-    const known = objects.filter((object) => builtInResource(object) ?? omitted.has(object)).map((object) => ({ object: structuredClone(object) }));
+    const known = objects
+      .filter((object) => builtInResource(object) ?? omitted.has(object))
+      .map((object) => ({ object: structuredClone(object) }));
     const adapted = await adaptObjects(known, options, { resource: async (type) => builtInResource(type) });
     const rendered = { ...adapted, chains: [], exposure: {}, secrets: { kept: {}, masks: [] } };
     const { builds } = planRevision({ ...facts, spec, rendered, claims: {}, endpoints, secrets, previous: {} });

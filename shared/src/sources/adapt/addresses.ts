@@ -29,13 +29,16 @@ const OUTSIDE_THE_CLUSTER = new Set([
   ...topLevelDomains.filter((domain) => domain !== 'prod'),
   ...'local localhost localdomain internal test example invalid lan home corp consul tld'.split(' '),
 ]);
-const NEVER_A_NAMESPACE = /^(com|net|org|edu|gov|mil|info|biz|xyz|io|co|me|ai|sh|local(host|domain)?|example|invalid|lan|home|corp|consul|internal|tld)$/;
+const NEVER_A_NAMESPACE =
+  /^(com|net|org|edu|gov|mil|info|biz|xyz|io|co|me|ai|sh|local(host|domain)?|example|invalid|lan|home|corp|consul|internal|tld)$/;
 const PUBLIC_SCHEME = /^(https|wss|smtps?|imaps?|pop3s?|s?ftp|ssh|git|oci|docker|stun|turns?)$/i;
 const PUBLIC_PORTS = [22, 25, 443, 465, 587, 993];
 const SERVICE_NAME = new RegExp(
   `(^|-)(${`svc service api backend server gateway auth billing payments? orders? users? accounts? inventory catalog search
   db database postgres(ql)? mysql mariadb mongo(db)? redis cache memcached queue broker rabbitmq kafka nats minio
-  elasticsearch vault keycloak collector prometheus`.split(/\s+/).join('|')})$`,
+  elasticsearch vault keycloak collector prometheus`
+    .split(/\s+/)
+    .join('|')})$`,
 );
 
 export interface AddressOptions {

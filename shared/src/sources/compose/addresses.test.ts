@@ -248,7 +248,11 @@ test.each([
 
 test('an object store that browsers are sent to opens only once its password is a secret', async () => {
   const services = {
-    files: { image: 'minio/minio', ports: ['9090:9000', '9091:9001'], environment: { MINIO_ROOT_PASSWORD: '${PW:-minio}' } },
+    files: {
+      image: 'minio/minio',
+      ports: ['9090:9000', '9091:9001'],
+      environment: { MINIO_ROOT_PASSWORD: '${PW:-minio}' },
+    },
     shop: { ...web, environment: { UPLOAD_ENDPOINT: 'http://localhost:9090' } },
   };
   const closed = await planCompose(services);
@@ -282,19 +286,32 @@ test('a variable that names a service of a profile that is off is reported', asy
 });
 
 test('0.0.0.0 is localhost in an address for browsers, and not in one to listen on', async () => {
-  const environment = { FRONTEND_URL: 'http://0.0.0.0:3000', API_URL: 'http://0.0.0.0:4000', SERVE_URL: 'http://0.0.0.0:3000' };
+  const environment = {
+    FRONTEND_URL: 'http://0.0.0.0:3000',
+    API_URL: 'http://0.0.0.0:4000',
+    SERVE_URL: 'http://0.0.0.0:3000',
+  };
   const { envOf, endpoints } = await planCompose({ web: { ...web, environment }, api });
   expect(envOf('web')).toEqual({ ...environment, FRONTEND_URL: endpoints.web.url, API_URL: endpoints.api.url });
 });
 
 test('a service that only holds what others have in common is left out', async () => {
-  const { spec, notes } = await planCompose({ base: { image: web.image }, web, 'knowledge-base': { image: 'acme/wiki' } });
+  const { spec, notes } = await planCompose({
+    base: { image: web.image },
+    web,
+    'knowledge-base': { image: 'acme/wiki' },
+  });
   expect(Object.keys(spec.engines)).toEqual(['web', 'knowledge-base']);
   expect(notes).toContain('base is left out');
 });
 
 test("another service's port of localhost is rewritten in a command and an inline config too", async () => {
-  const command = ['serve', '--api=http://localhost:4000/v1', '--self=http://localhost:3000', '--listen=localhost:4000'];
+  const command = [
+    'serve',
+    '--api=http://localhost:4000/v1',
+    '--self=http://localhost:3000',
+    '--listen=localhost:4000',
+  ];
   const { podOf, spec, endpoints, notes } = await planCompose({
     services: { web: { ...web, command, configs: ['page'] }, api },
     configs: { page: { content: 'window.API = "http://localhost:4000";' } },

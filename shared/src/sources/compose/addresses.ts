@@ -70,6 +70,7 @@ export async function rewriteAddresses(engine: Engine, translation: Translation,
     note(`the variable ${key} had no value, and has the address of the endpoint ${home}.`);
   }
   rewriteCommandAndConfigs(engine, translation, book);
+  refuseSubdomains(engine, translation);
   for (const [key, value] of Object.entries(own ? await devServerVariables(translation, part(own, 'host')) : {})) {
     if (Object.hasOwn(engine.env, key)) continue;
     engine.env[key] = value;
@@ -102,6 +103,16 @@ function rewriteCommandAndConfigs(engine: Engine, translation: Translation, book
   engine.args &&= engine.args.map((word) => rewrite(word, 'its command'));
   for (const [path, file] of Object.entries(engine.files))
     if ('content' in file && typeof file.content === 'string') file.content = rewrite(file.content, path);
+}
+
+/** Only the project's own proxy can say which service a name such as `api.${DOMAIN}` leads to. */
+function refuseSubdomains({ env, build }: Engine, { refuse }: Translation): void {
+  const keys = Object.entries({ ...env, ...build?.args })
+    .filter(([key, value]) => value.includes(`.${STAND_IN_HOST}`) && !MAIL_KEY.test(key))
+    .map(([key]) => key);
+  if (!keys.length) return;
+  const advice = 'Give that variable a value in "vars", or write localhost and the published port in its place';
+  refuse('', `has a name below a domain whose variable has no value, in ${keys.join(', ')}. ${advice}`);
 }
 
 /** Values are not quoted, since they may come from a file of secrets. */
@@ -177,7 +188,11 @@ function rewriteValue(
     if (host === DOCKER_HOST) return target ? `${scheme ? `${scheme}://${login}` : ''}${target}` : whole;
 
     // A browser takes 0.0.0.0 for localhost, but to a server it is an address to listen on.
-    const isAnyAddress = host === '0.0.0.0' && isWeb && /_(URL|ORIGINS?)$/i.test(key) && (OWN_URL_KEY.test(key) || target !== `${name}:${port}`);
+    const isAnyAddress =
+      host === '0.0.0.0' &&
+      isWeb &&
+      /_(URL|ORIGINS?)$/i.test(key) &&
+      (OWN_URL_KEY.test(key) || target !== `${name}:${port}`);
     const isLocal = LOCALHOST.test(host) || isAnyAddress || (host.endsWith('.localhost') && !book.byHost.has(host));
     const isOwnPort = target === `${name}:${port}`;
     if (isLocal && isOwnPort && SELF_CALL_KEY.test(key)) return whole;

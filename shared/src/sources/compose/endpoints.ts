@@ -50,7 +50,14 @@ export function chooseEndpoints({ services, routes, written, isAutomatic }: Endp
     const { translation, port, isHttp } = verdict;
     if (endpointFor(expose, translation.name, port.target)) continue;
     const reason = reasonToClose(verdict, isAutomatic, routes);
-    if (reason) closedPorts.push({ service: engineName(translation.name), port: port.target, reason, isHttp, isLikelyPage: isPagePort(port.target) });
+    if (reason)
+      closedPorts.push({
+        service: engineName(translation.name),
+        port: port.target,
+        reason,
+        isHttp,
+        isLikelyPage: isPagePort(port.target),
+      });
     else {
       add(translation, port.target);
       translation.note(`port ${port.target} is exposed. To close it, give the service "x-slipway: { expose: false }".`);

@@ -39,7 +39,6 @@ export function readPart(document: YamlDocument, folder: string, expand: Expand,
     if (options?.device && /\bbind\b/.test(options.o ?? '')) options.device = locate(options.device);
   }
   const services = Object.entries(file.services).map(([name, service]): [string, Service] => {
-    if (service.image === '') delete service.image;
     if (service.build?.context) service.build.context = locate(service.build.context);
     for (const [key, context] of Object.entries(service.build?.additional_contexts ?? {}))
       service.build!.additional_contexts![key] = locate(context ?? '.');
@@ -49,6 +48,7 @@ export function readPart(document: YamlDocument, folder: string, expand: Expand,
       if (mount.type === 'bind') mount.source = locate(mount.source ?? '.');
     }
     const origins = Object.keys(service).map((key) => [key, where(['services', name, key])] as const);
+    if (service.image === '') delete service.image;
     return [
       name,
       {

@@ -35,7 +35,12 @@ export async function addCompose(
   const services = await translationsOf(
     images,
     spec,
-    { ...opened, inspector, repository: request.identity.repo, spare: spareNames(spec, source, request, opened.project) },
+    {
+      ...opened,
+      inspector,
+      repository: request.identity.repo,
+      spare: spareNames(spec, source, request, opened.project),
+    },
     report,
   );
 
@@ -94,7 +99,14 @@ async function askImages(
 async function translationsOf(
   images: Map<string, ServiceImage>,
   { engines, checkout }: Spec,
-  { project, values, reader, spare, inspector, repository }: OpenProject & Pick<Translation, 'inspector' | 'repository'> & { spare: string[] },
+  {
+    project,
+    values,
+    reader,
+    spare,
+    inspector,
+    repository,
+  }: OpenProject & Pick<Translation, 'inspector' | 'repository'> & { spare: string[] },
   report: Report,
 ): Promise<Translation[]> {
   const translations: Translation[] = [];
@@ -103,7 +115,7 @@ async function translationsOf(
     const service = project.services[name]!;
     const note = (message: string): void => report.note(`${name}: ${message}`);
     const refuse = (key: string, message: string): void => report.refuse(problemWith(name, service, key, message));
-    if (!image && service.image === '')
+    if (!image && service.origins.image)
       refuse('image', 'is empty. Give its variable a value in "vars", or the service an image in "images"');
     else if (!image && !service.problems) refuse('', 'has neither "image" nor "build"');
     if (taken.has(engineName(name)))
@@ -112,7 +124,8 @@ async function translationsOf(
         `would be the engine "${engineName(name)}", and there is one of that name. Rename one, or leave this one out with "skip"`,
       );
     taken.add(engineName(name));
-    const { env = {}, defaults = {} } = (await report.attempt(reader.variablesOf(name, service, facts?.env, spare))) ?? {};
+    const { env = {}, defaults = {} } =
+      (await report.attempt(reader.variablesOf(name, service, facts?.env, spare))) ?? {};
     const pulledImage = build ? undefined : (override ?? image);
     const shared = { inspector, project, repository, values, checkout };
     translations.push({ name, service, env, defaults, image, pulledImage, build, facts, ...shared, note, refuse });

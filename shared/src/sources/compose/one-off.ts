@@ -55,7 +55,8 @@ function signOfEnding(translation: Translation): string | undefined {
     .at(-1)!;
   if (NEVER_ENDS.test(line)) return undefined;
   if (/^\s*exit 0$/.test(last) && !DAEMON_WORD.test(name)) return 'its command';
-  if (line && !line.includes('--watch') && !service.build && TOOL_IMAGE.test(parseImage(image).path)) return 'its image';
+  if (line && !line.includes('--watch') && !service.build && TOOL_IMAGE.test(parseImage(image).path))
+    return 'its image';
   const runsServer = line
     ? /(^|\s|\/)(postgres|mysqld|mongod|\w+-server)(\s|$)|^-/.test(line)
     : datastoreOf(image) || facts?.ports.length;

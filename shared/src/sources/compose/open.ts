@@ -60,7 +60,9 @@ export async function openProject(
   if (standIns.length) {
     opened = await read(opened.files, standIns);
     const keys = standIns.map(([key]) => key).join(' and ');
-    report.note(`${files[0]}: ${keys} had no value, and is taken to be the preview's own address. For another, give it in "vars".`);
+    report.note(
+      `${files[0]}: ${keys} had no value, and is taken to be the preview's own address. For another, give it in "vars".`,
+    );
   }
   report.refuse(...opened.reader.missing);
   const { variants, unset, missing } = opened.reader;
@@ -108,5 +110,7 @@ function suppliedValues(source: Source, { vars = {}, secrets = {} }: SpecRequest
 export function spareNames(spec: Spec, source: Source, request: SpecRequest, { secrets }: Project): string[] {
   const taken = configReferences(spec);
   const forFiles = Object.entries(secrets).map(([name, { environment }]) => variableOf(name, environment));
-  return [...suppliedValues(source, request).keys()].filter((name) => !taken.includes(`secrets.${name}`) && !forFiles.includes(name));
+  return [...suppliedValues(source, request).keys()].filter(
+    (name) => !taken.includes(`secrets.${name}`) && !forFiles.includes(name),
+  );
 }

@@ -23,10 +23,14 @@ test('other addresses are not made up, and a supplied one wins', async () => {
   expect(await refusalOf({ web: { ...web, environment: { API: '${API_URL:?}' } } })).toEqual([
     expect.stringContaining('API_URL needs a value'),
   ]);
+  expect(await refusalOf({ web: { ...web, environment: { API: 'https://api.${DOMAIN:?}' } } })).toEqual([
+    expect.stringContaining('has a name below a domain whose variable has no value, in API.'),
+  ]);
 });
 
 test("an origin that is left blank, passed on or commented out gets the preview's", async () => {
-  const file = '#LEDGER_URL=https://ledger.example.com\n#HOOK_URL=https://example.com/hook\nAPP_CSRF_TRUSTED_ORIGINS=\n';
+  const file =
+    '#LEDGER_URL=https://ledger.example.com\n#HOOK_URL=https://example.com/hook\nAPP_CSRF_TRUSTED_ORIGINS=\n';
   const { envOf, endpoints } = await planCompose(
     { web: { ...web, env_file: 'app.env', environment: ['BASE_URL'] } },
     { 'app.env': file },

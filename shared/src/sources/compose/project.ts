@@ -147,7 +147,12 @@ export class ProjectReader {
   }
 
   /** A service's variables: its `env_file`s, and `environment` over them. */
-  variablesOf(name: string, service: Service, imageEnv: Record<string, string> = {}, spare: string[] = []): Promise<ServiceVariables> {
+  variablesOf(
+    name: string,
+    service: Service,
+    imageEnv: Record<string, string> = {},
+    spare: string[] = [],
+  ): Promise<ServiceVariables> {
     return this.#envFiles.forService(name, service, this.#scopes.get(name)!, imageEnv, spare);
   }
 

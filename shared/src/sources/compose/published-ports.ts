@@ -113,7 +113,9 @@ function reasonToGuard(translation: Translation, port: Port, mentioned: Set<stri
     const password = env.MINIO_ROOT_PASSWORD ?? env.MINIO_SECRET_KEY ?? '';
     return holdsSecret(password) ? undefined : 'browsers are sent to it, but its password does not come from "secrets"';
   }
-  return roleOf(translation) === 'backOffice' || isBackOfficePort(translation, port) ? LOOKS_LIKE_BACK_OFFICE : undefined;
+  return roleOf(translation) === 'backOffice' || isBackOfficePort(translation, port)
+    ? LOOKS_LIKE_BACK_OFFICE
+    : undefined;
 }
 
 /** Whether pages are usually served on this port. */

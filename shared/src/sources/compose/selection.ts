@@ -104,6 +104,7 @@ export function noteIdleHosts({ env, project: { services }, note }: Translation,
   for (const [key, value] of Object.entries(env)) {
     const host = /_HOST$/.test(key) ? value : URL.parse(value)?.hostname;
     const [profile] = (host && Object.hasOwn(services, host) && !running.has(host) && services[host]!.profiles) || [];
-    if (profile) note(`${key} names ${host}, which does not run. To start it, add ${profile} to the source's "profiles".`);
+    if (profile)
+      note(`${key} names ${host}, which does not run. To start it, add ${profile} to the source's "profiles".`);
   }
 }

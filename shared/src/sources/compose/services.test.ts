@@ -172,5 +172,7 @@ test.each([
 });
 
 test('an image whose variable has no value is refused as that', async () => {
-  expect(await refusalOf({ web: { image: '${IMAGE}' } })).toEqual([expect.stringContaining('services.web.image is empty')]);
+  expect(await refusalOf({ web: { image: '${IMAGE}' } })).toEqual([
+    expect.stringContaining('services.web.image is empty'),
+  ]);
 });

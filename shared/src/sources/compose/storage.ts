@@ -57,7 +57,8 @@ function mountsOf(translation: Translation): VolumeMount[] {
   const byTarget = new Map<string, VolumeMount>();
   for (const mount of written) {
     // This is how a file is blanked, or a mount made optional.
-    if (mount.source === '/dev/null' && mount.target.startsWith('/')) byTarget.set(mount.target, { ...mount, type: 'empty' });
+    if (mount.source === '/dev/null' && mount.target.startsWith('/'))
+      byTarget.set(mount.target, { ...mount, type: 'empty' });
     else if (mount.target.startsWith('/'))
       byTarget.set(mount.target, asBindMount(mount, translation) ?? asHostVolume(mount, translation) ?? mount);
     else translation.refuse('volumes', `mounts at ${mount.target}, which is not an absolute path`);

@@ -48,7 +48,9 @@ async function withDemandedValues(render: RenderChart): Promise<Starter> {
   for (;;) {
     try {
       const objects = await render({ values: [], set });
-      const choices = Object.keys(set).length ? [`It demands ${Object.keys(set).join(' and ')}, so "set" has that.`] : [];
+      const choices = Object.keys(set).length
+        ? [`It demands ${Object.keys(set).join(' and ')}, so "set" has that.`]
+        : [];
       return { values: [], set, objects, choices, isForTesting: false };
     } catch (error) {
       const demand = error instanceof InputError ? demandIn(error.message) : undefined;
@@ -75,13 +77,21 @@ async function withTestValues(starter: Starter, { render, testValues }: ChartToS
   for (const file of idle.length ? testValues : []) {
     const objects = await renderIfValid(render, { values: [file], set: starter.set });
     const stillIdle = commandlessIn(objects);
-    const givesCommands = idle.every((name) => !stillIdle.includes(name) && objects.some((one) => one.metadata.name === name));
+    const givesCommands = idle.every(
+      (name) => !stillIdle.includes(name) && objects.some((one) => one.metadata.name === name),
+    );
     if (!givesCommands) return undefined;
     first ??= objects;
   }
   if (!first) return undefined;
   const choice = `It has no command by default, so it gets ${testValues[0]}, with which its own tests run it.`;
-  return { ...starter, values: [testValues[0]!], objects: first, choices: [...starter.choices, choice], isForTesting: true };
+  return {
+    ...starter,
+    values: [testValues[0]!],
+    objects: first,
+    choices: [...starter.choices, choice],
+    isForTesting: true,
+  };
 }
 
 function commandlessIn(objects: KubeObject[]): string[] {
@@ -92,13 +102,18 @@ function commandlessIn(objects: KubeObject[]): string[] {
 }
 
 /** An application has such a mode because it otherwise waits for an operator to set it up. */
-async function withDevelopmentMode(starter: Starter, { render, defaults, isReadyMade }: ChartToStart): Promise<Starter | undefined> {
+async function withDevelopmentMode(
+  starter: Starter,
+  { render, defaults, isReadyMade }: ChartToStart,
+): Promise<Starter | undefined> {
   const [key] = isReadyMade ? (switchesIn(defaults, /^dev(Mode)?$/)[0] ?? []) : [];
   if (!key) return undefined;
   const set = { ...starter.set, [`${key.path}.enabled`]: true };
   const objects = await renderIfValid(render, { values: [], set });
   const choice = `${key.path}.enabled is on, so that it starts without being set up by hand. It may then keep no data.`;
-  return objects.length ? { ...starter, set, objects, choices: [...starter.choices, choice], isForTesting: true } : undefined;
+  return objects.length
+    ? { ...starter, set, objects, choices: [...starter.choices, choice], isForTesting: true }
+    : undefined;
 }
 
 /** No objects, where the chart demands more for these values. */
@@ -121,7 +136,9 @@ export function switchesIn(values: unknown, name: RegExp): Switch[][] {
   let level = isMapping(values) ? Object.entries(values) : [];
   for (let depth = 0; depth < 3; depth++) {
     const found = level.flatMap(([path, settings]) =>
-      name.test(path.split('.').at(-1)!) && isMapping(settings) && settings.enabled === false ? [{ path, settings }] : [],
+      name.test(path.split('.').at(-1)!) && isMapping(settings) && settings.enabled === false
+        ? [{ path, settings }]
+        : [],
     );
     if (found.length) groups.push(found);
     // What lies in a part that is off makes no difference.
@@ -140,7 +157,8 @@ export function blankUrlKeysIn(valuesText: string): string[] {
   let comment = '';
   for (const line of valuesText.split(/\r?\n/)) {
     const [, key = ''] = /^(\w+): *(""|'')\s*(#|$)/.exec(line) ?? [];
-    if (OWN_URL.test(key) || (MAYBE_OWN_URL.test(key) && /https?:\/\/|(external|public) url/i.test(comment + line))) keys.push(key);
+    if (OWN_URL.test(key) || (MAYBE_OWN_URL.test(key) && /https?:\/\/|(external|public) url/i.test(comment + line)))
+      keys.push(key);
     comment = line.startsWith('#') ? comment + line : '';
   }
   return keys;
