@@ -25,6 +25,8 @@ export interface Failure {
   timeline: Timeline;
   /** The revision that failed, if the run got as far as having one. */
   attempted?: Revision;
+  /** The keys of the objects that were in place, and that it didn't change. */
+  untouched?: string[];
   keepOnFailure?: KeepOnFailure;
   /** The data that the failed deploy began afresh. What it wrote there would not suit the last good revision. */
   reset?: ResetScope;
@@ -70,12 +72,12 @@ async function rollBack(
   revision: Revision,
   failure: Failure,
 ): Promise<Aftermath> {
-  const { timeline, diagnosis, reset, resetReason } = failure;
+  const { timeline, diagnosis, untouched, reset, resetReason } = failure;
   timeline.report({ type: 'phase', message: 'Putting the last good revision back' });
   try {
     const events = { success: { type: 'rolled-back', diagnosis } } as const;
     await completeDeploy(
-      beginDeploy(cluster, locked, { revision, timeline, jobsAreDone: true, reset, resetReason, events }),
+      beginDeploy(cluster, locked, { revision, timeline, jobsAreDone: true, untouched, reset, resetReason, events }),
     );
     return { outcome: 'rolled-back', environment: locked.environment, leftovers: [] };
   } catch (error) {

@@ -156,7 +156,8 @@ async function handleFailure(run: Run, error: unknown, deploy?: Deploy): Promise
   // A migration that fails has not been applied, so correcting it must not cost the data.
   if (deploy && isJobAtFault && !reset)
     void inBackground(locked.saveState({ migrations: deploy.stateBefore.migrations }));
-  const aftermath = await recover(locked, { diagnosis, timeline, attempted, keepOnFailure, reset, resetReason });
+  const untouched = deploy?.decision.unchanged;
+  const aftermath = await recover(locked, { diagnosis, timeline, attempted, untouched, keepOnFailure, reset, resetReason });
   throw new RolloutError(diagnosis, aftermath);
 }
 

@@ -33,6 +33,8 @@ export interface DeployRequest {
   resetReason?: string;
   /** Whether the revision stays in place if it fails. */
   isKeptOnFailure?: boolean;
+  /** For a rollback: the keys of the objects that were in place, and that the failed deploy left as they were. */
+  untouched?: string[];
   /** What else to put on record when the deploy begins. */
   recordBefore?: Partial<EnvironmentRecord>;
   /** What its start and its success are to the environment's lifecycle. Default: those of a new deploy. */
@@ -72,7 +74,7 @@ export interface DeployDecision extends Omit<Changes, 'removed'> {
 /** Pure. `run` gives the run's id, and the time as it is recorded. */
 export function decideDeploy(
   { record, state, isEmpty }: Deployed,
-  { revision, secrets, restart, reset, isKeptOnFailure, recordBefore, events }: DeployRequest,
+  { revision, secrets, restart, reset, isKeptOnFailure, untouched = [], recordBefore, events }: DeployRequest,
   run: { id: string; now: string },
 ): DeployDecision {
   const { hash, claims } = revision;
@@ -89,7 +91,7 @@ export function decideDeploy(
     isNoOp,
     created,
     updated,
-    unchanged: isClean ? unchanged : [],
+    unchanged: isClean ? unchanged : untouched,
     before: {
       record: {
         ...recordOfRevision(revision, record),

@@ -12,19 +12,26 @@ export const KUBE_PROXY_DELAY = 1_200;
 /** If connections still fail after this long, something else stops them, such as a chart's NetworkPolicy. */
 const MAX_DELAY = 10_000;
 
-/** Takes pairs of a host and a port, and ends when each has taken a connection. It sends no bytes. */
+/**
+ * Takes addresses as HOST/PORT, and ends when each has taken a connection. It sends no bytes. The kernel refuses only
+ * a few connections a second and lets the others hang, so each round cuts its tries short. The rounds grow longer,
+ * for a node on which a try takes that long.
+ */
 const CONNECT = `
-if command -v bash && command -v timeout; then connect() { timeout 1 bash -c ': >"/dev/tcp/$0/$1"' "$1" "$2"; }
+if command -v bash; then connect() { exec bash -c ': >"/dev/tcp/$0/$1"' "$1" "$2"; }
 elif ! command -v nc; then exit ${NO_TOOLS}
-elif nc -h 2>&1 | grep -q -e '-z'; then connect() { nc -z -w 1 "$1" "$2"; }
-else connect() { timeout 2 nc -w 1 "$1" "$2" </dev/null; }
+elif nc -h 2>&1 | grep -q -e '-z'; then connect() { exec nc -z "$1" "$2"; }
+else connect() { exec nc -w 1 "$1" "$2" </dev/null; }
 fi >/dev/null
-tries=0
-while [ $# -gt 0 ]; do
-  if connect "$1" "$2" >/dev/null 2>&1; then shift 2; continue; fi
-  [ $((tries += 1)) -lt 200 ] || exit 1
-  sleep 0.05
-done`;
+for pause in ${'0.04 '.repeat(25)}0.1 0.1 0.2 0.2 0.5 1 2 2 2; do
+  tries=
+  for address; do connect "\${address%/*}" "\${address#*/}" >/dev/null 2>&1 & tries="$tries $!=$address"; done
+  sleep $pause
+  set --
+  for try in $tries; do kill -9 "\${try%=*}" 2>/dev/null; wait "\${try%=*}" || set -- "$@" "\${try#*=}"; done
+  [ $# -gt 0 ] || exit 0
+done
+exit 1`;
 
 export interface ClusterAddress {
   ip: string;
@@ -56,7 +63,7 @@ export async function waitForKubeProxy(
   client: KubeClient,
   { addresses, callers, changedAt }: { addresses?: ClusterAddress[]; callers: Pod[]; changedAt: number },
 ): Promise<void> {
-  const args = addresses?.flatMap(({ ip, port }) => [ip, String(port)]);
+  const args = addresses?.map(({ ip, port }) => `${ip}/${port}`);
   const nodes = [...new Set(callers.map(({ spec }) => spec?.nodeName))];
   const connectsFrom = async (looker: KubeClient, node?: string): Promise<boolean> => {
     const pods = callers.filter(({ spec }) => spec?.nodeName === node);

@@ -3,7 +3,7 @@ import { type ExposureSettings, routerDelayOf } from '../../config/exposure-sett
 import type { KubeClient } from '../../kube/client.ts';
 import { LABEL } from '../../kube/labels.ts';
 import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
-import { isLeaving, isRunning, makerOf, type Pod } from '../../kube/pods.ts';
+import { isLeaving, isReady, isRunning, makerOf, type Pod } from '../../kube/pods.ts';
 import { isType, TYPES } from '../../kube/resources.ts';
 import { isHeadless, isService, selects, type Service } from '../../kube/services.ts';
 import { isWorkload, templateOf } from '../../kube/workloads.ts';
@@ -81,7 +81,8 @@ export class Traffic {
   /** To be called when a workload is about to replace its pods. It does what can be done while the new ones start. */
   prepare(oldPods: Pod[]): void {
     this.#watchSlices();
-    const switching = (service: Service): boolean => oldPods.some(({ metadata }) => selects(service, metadata.labels));
+    const switching = (service: Service): boolean =>
+      oldPods.some((pod) => isReady(pod) && selects(service, pod.metadata.labels));
     const hasCallers = this.#objects.filter(isWorkload).length > 1;
     const closed = closedMarkerService();
     if (hasCallers && !this.#markers.has(closed) && this.#services.some((one) => switching(one) && !isHeadless(one))) {
