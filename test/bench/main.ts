@@ -16,12 +16,14 @@ const GROUPS = new Map([
   ['all', [...OWN, ...STANDALONE]],
 ]);
 
-const USAGE = `Usage: npm run bench -- [SUITE...] [--runs N] [--peers] [--small]
+const USAGE = `Usage: npm run bench -- [SUITE...] [--runs N] [--tools A,B] [--steps A,B] [--peers] [--small]
 
   Suites   ${[...OWN, ...STANDALONE].join(', ')}
   Groups   wide (${WIDE[0]} to ${WIDE.at(-1)}), all. Default: headline.
   --runs   how often each figure is measured (default: 5)
-  --peers  Helm and kubectl in sizes and latencies too
+  --tools  of the headline: slipway, helm, kubectl, floor
+  --steps  of the headline, after create: unchanged, update, behind, crash, teardown
+  --peers  Helm and kubectl in sizes and latencies too, and in every run, not only in three
   --small  the least input that shows that a suite works
 
 Tables go to standard output, as Markdown, and progress to standard error.`;
@@ -33,8 +35,10 @@ async function describeMachine(): Promise<string> {
   return `${hardware}; Node ${process.version}, Kubernetes and kubectl ${serverVersion.gitVersion}, Helm ${helm}.`;
 }
 
-async function runSuite(suite: string, { runs, peers, small }: Options): Promise<boolean> {
-  const flags = [`--runs=${runs}`, ...(peers ? ['--peers'] : []), ...(small ? ['--small'] : [])];
+async function runSuite(suite: string, { runs, tools, steps, peers, small }: Options): Promise<boolean> {
+  const flags = Object.entries({ runs, tools, steps, peers, small }).flatMap(([name, value]) =>
+    value ? [value === true ? `--${name}` : `--${name}=${value}`] : [],
+  );
   const [script = '', ...args] = OWN.includes(suite) ? ['run-suite.ts', suite, ...flags] : [`${suite}.ts`];
   // A thousand namespaces, or gigabytes of images, take minutes to delete, and a cluster one second.
   const env = ['builds', 'fleet', 'health'].includes(suite)

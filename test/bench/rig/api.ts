@@ -66,8 +66,8 @@ export class Api implements Disposable {
   }
 
   /** Without a name, all of the kind. */
-  delete(object: Manifest): Promise<unknown> {
-    return this.#call('DELETE', pathOf(object));
+  delete(object: Manifest, query = ''): Promise<unknown> {
+    return this.#call('DELETE', pathOf(object) + query);
   }
 
   log(pod: Manifest): Promise<string> {

@@ -4,12 +4,13 @@ export const PARTS = [
   'Starting, and the handshakes',
   'Reading, planning, the Namespace and the lock',
   'Applying the objects',
-  'Waiting for the pods and the URL',
+  'Waiting for the pods',
+  'Waiting for the router and kube-proxy',
   'Storing the revision, unlocking and exiting',
 ];
 
 /** The seconds that a deploy spent in each of the parts, by when its requests reached the proxy and left it. */
-export function profileOf(requests: Seen[], start: number, end: number): number[] {
+export function profileOf(requests: Seen[], start: number, end: number, readyAt = 0): number[] {
   const applies = requests.filter(
     ({ method, path }) => method === 'PATCH' && /\/(resourcequotas|deployments)\//.test(path),
   );
@@ -18,6 +19,7 @@ export function profileOf(requests: Seen[], start: number, end: number): number[
   const closing = requests.find(
     ({ method, path, cameAt }) => method !== 'GET' && !path.includes('rollout-marker') && cameAt > applied,
   );
-  const marks = [start, requests[0]!.cameAt, applies[0]!.cameAt, applied, closing?.cameAt ?? end, end];
+  const ready = Math.max(applied, readyAt);
+  const marks = [start, requests[0]!.cameAt, applies[0]!.cameAt, applied, ready, closing?.cameAt ?? end, end];
   return PARTS.map((_, index) => (marks[index + 1]! - marks[index]!) / 1000);
 }

@@ -16,6 +16,8 @@ export interface Outcome {
   stderr?: string;
   /** The peak resident set of the largest process. */
   megabytes?: number;
+  /** When the last pod became ready, by `performance.now()`. */
+  readyAt?: number;
 }
 
 export interface Sample extends Outcome {
@@ -71,7 +73,7 @@ export async function measure({ proxy }: Link, work: () => Promise<Outcome>): Pr
   const outcome = await work();
   const end = performance.now();
   const { requests, roundTrips } = countTraffic(proxy);
-  const profile = profileOf(requests, start, end);
+  const profile = profileOf(requests, start, end, outcome.readyAt);
   return { ...outcome, seconds: (end - start) / 1000, requests: requests.length, roundTrips, profile };
 }
 

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { get } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { V1Deployment } from '@kubernetes/client-node';
+import type { V1Deployment, V1Pod } from '@kubernetes/client-node';
 import { parseAllDocuments } from 'yaml';
 import { addresses, adminKubeconfig } from '../../harness/cluster.ts';
 import { writeFiles } from '../../harness/slipway.ts';
@@ -54,6 +54,8 @@ export class Site implements AsyncDisposable {
   host = '';
   /** What Slipway would apply, and so what its peers get. */
   objects: Manifest[] = [];
+  /** When a pod last became ready, by `performance.now()`. */
+  readyAt = 0;
   readonly folder: string;
   readonly identity: string[];
   readonly #scratch: AsyncDisposable;
@@ -79,7 +81,18 @@ export class Site implements AsyncDisposable {
     site.objects = planned.filter(({ kind }) => kind !== 'Namespace');
     site.namespace = site.objects[0]!.metadata.namespace!;
     site.host = /[\w.-]+\.localhost/.exec(stdout)?.[0] ?? '';
+    site.#watchPods().catch(() => {});
     return site;
+  }
+
+  async #watchPods(): Promise<void> {
+    const seenReady = new Set<string | undefined>();
+    for await (const { metadata, status } of this.#api.watch<V1Pod>(allOf('v1', 'Pod', this.namespace))) {
+      const isReady = status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
+      if (!isReady || seenReady.has(metadata?.uid)) continue;
+      seenReady.add(metadata?.uid);
+      this.readyAt = performance.now();
+    }
   }
 
   /** Writes Slipway's config and, for its peers, the planned objects as a chart and as one list. */
@@ -128,10 +141,11 @@ export class Site implements AsyncDisposable {
       ['networking.k8s.io/v1', 'Ingress'],
       ['apps/v1', 'Deployment'],
       ['apps/v1', 'ReplicaSet'],
-      ['v1', 'Pod'],
       ['v1', 'Service'],
     ] as const;
     for (const [apiVersion, kind] of kinds) await api.delete(allOf(apiVersion, kind, this.namespace));
+    // A second is less than the pods' sleep before their SIGTERM, which nothing needs now.
+    await api.delete(allOf('v1', 'Pod', this.namespace), '?gracePeriodSeconds=1');
     await poll('the pods to go', async () => !(await this.pods()).length, 200);
     emptied.push(this.namespace);
     await this.#scratch[Symbol.asyncDispose]();

@@ -8,6 +8,7 @@ export const TEARDOWN = { over: 'Teardown: step over, URL dead', gone: 'Teardown
 export async function tearDown(tool: Tool, site: Site, link: Link, samples: Samples): Promise<void> {
   const command =
     tool === 'Slipway' ? [...SLIPWAY, 'down', ...site.identity] : ['kubectl', 'delete', 'namespace', site.namespace];
+  await site.isQuiet();
   const start = performance.now();
   const over = await measure(link, async () => (await Promise.all([runCold(command, link), site.isDead()]))[0]);
   await site.isGone();
