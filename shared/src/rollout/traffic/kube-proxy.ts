@@ -13,11 +13,11 @@ export const KUBE_PROXY_DELAY = 1_200;
 const MAX_DELAY = 10_000;
 
 /**
- * Takes addresses as HOST/PORT, and ends when each has taken a connection. It sends no bytes. The kernel refuses only
- * a few connections a second and lets the others hang, so each round cuts its tries short. The rounds grow longer,
- * for a node on which a try takes that long.
+ * Takes addresses as HOST/PORT, and ends when each has taken a connection. It sends no bytes. A connection to a
+ * Service without pods may hang where it should be refused, so each round cuts its tries short. The rounds grow
+ * longer, for a node on which a try takes that long.
  */
-const CONNECT = `
+export const CONNECT = `
 if command -v bash; then connect() { exec bash -c ': >"/dev/tcp/$0/$1"' "$1" "$2"; }
 elif ! command -v nc; then exit ${NO_TOOLS}
 elif nc -h 2>&1 | grep -q -e '-z'; then connect() { exec nc -z "$1" "$2"; }

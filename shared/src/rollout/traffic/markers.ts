@@ -50,7 +50,7 @@ export class Markers {
   }
 }
 
-/** It selects no pod, so kube-proxy refuses connections to it at once. To an unknown address they would hang. */
+/** It selects no pod. Written early, it starts kube-proxy's pause between two changes while the new pods start. */
 export function closedMarkerService(): Service {
   return markerService({ [LABEL.proxy]: NAME }, MARKER_PORT);
 }

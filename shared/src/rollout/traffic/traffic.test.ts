@@ -1,8 +1,12 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { promisify } from 'node:util';
 import { describe, expect, test } from '@jest/globals';
 import { planInputOf } from '../../../../test/harness/plan.ts';
 import { planRevision } from '../../plan/plan.ts';
 import { clientsIn } from './connections.ts';
-import { provenPortOf } from './kube-proxy.ts';
+import { CONNECT, provenPortOf } from './kube-proxy.ts';
 import { Routes } from './routes.ts';
 import { changeOf, isPublished } from './service-changes.ts';
 
@@ -64,6 +68,20 @@ test.each([
   const ports = [{ port: 9090 }, { port: 53, protocol: 'UDP', targetPort: 8080 }, { port: 80, targetPort: 'web' }];
   const containers = [{ name: 'api', ports: [{ name: 'web', containerPort: 8080 }], readinessProbe }];
   expect(provenPortOf({ service: service(undefined, { ports }), pods: [{ spec: { containers } }] })?.port).toBe(port);
+});
+
+test('the script that tries Services ends only when the last has taken a connection', async () => {
+  const listen = async (server, port = 0) => (await once(server.listen(port, '127.0.0.1'), 'listening'), server);
+  await using early = await listen(createServer((socket) => socket.destroy()));
+  await using late = await listen(createServer((socket) => socket.destroy()));
+  const ports = [early, late].map((server) => server.address().port);
+  await once(late.close(), 'close');
+
+  const script = promisify(execFile)('sh', ['-c', CONNECT, 'check', ...ports.map((port) => `127.0.0.1/${port}`)]);
+  await once(early, 'connection');
+  const taken = once(await listen(late, ports[1]), 'connection');
+  await Promise.all([script, taken]);
+  expect(script.child.exitCode).toBe(0);
 });
 
 test("a pod's clients are those with an open connection to a port that it listens on", () => {
