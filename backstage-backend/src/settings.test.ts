@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { ConfigReader } from '@backstage/config';
 import { expect, test } from '@jest/globals';
 import { parse } from 'yaml';
+import { unpackRelease } from '../../test/fixtures/release/release.ts';
 import { readSettings } from './settings.ts';
 
 const read = (slipway) => readSettings(new ConfigReader({ slipway }));
@@ -37,8 +38,11 @@ test.each([
   expect(() => read(slipway)).toThrow(reason);
 });
 
-test('the examples in the manual are valid', async () => {
-  const manual = await readFile(new URL('../../docs/backstage.md', import.meta.url), 'utf8');
+test.each([
+  ['the manual', new URL('../../docs/backstage.md', import.meta.url)],
+  ["0.1.0's manual", `${unpackRelease()}/docs/backstage.md`],
+])('the examples in %s are valid', async (_, page) => {
+  const manual = await readFile(page, 'utf8');
   const examples = [...manual.matchAll(/```yaml\n(# app-config\.yaml\nslipway:[^`]*)```/g)];
   expect(examples.length).toBeGreaterThan(1);
   for (const [, example] of examples) expect(() => read(parse(example).slipway)).not.toThrow();

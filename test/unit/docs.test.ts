@@ -4,7 +4,9 @@ import { describe, expect, test } from '@jest/globals';
 import { targetOf } from '../../shared/src/kube/names.ts';
 import { readDocument } from '../../shared/src/config/document.ts';
 import { loadSpec, readConfig } from '../../shared/src/sources/spec.ts';
+import { unpackRelease } from '../fixtures/release/release.ts';
 
+const release = unpackRelease();
 const root = join(import.meta.dirname, '../..');
 const read = (file) => readFileSync(join(root, file), 'utf8');
 const pages = globSync(['*.md', '*/README.md', 'docs/*.md', 'examples/**/*.md'], { cwd: root });
@@ -45,4 +47,21 @@ test.each(globSync('examples/**/slipway.yaml', { cwd: root }))('%s loads with it
 test.each(pages)('the links of %s lead to files', (page) => {
   const links = [...read(page).matchAll(/\]\((?!\w+:|#)([^)#\s]+)/g)].map(([, link]) => link);
   expect(links.filter((link) => !existsSync(join(root, dirname(page), link)))).toEqual([]);
+});
+
+test("the CLI has every command of 0.1.0's manual, with every flag", () => {
+  const [before, now] = [release, root].map((folder) => {
+    const sections = readFileSync(join(folder, 'docs/cli.md'), 'utf8').split(/^### `/m);
+    return sections.flatMap((section) => {
+      const [command = 'any command'] = /^slipway( \w+)+/.exec(section) ?? [];
+      return [command, ...[...section.matchAll(/^\| `(?:-\w, )?(--[-\w]+)/gm)].map(([, flag]) => `${command} ${flag}`)];
+    });
+  });
+  expect(before).toContain('slipway up --config');
+  expect(before.filter((usage) => !now.includes(usage))).toEqual([]);
+});
+
+test("the chart sources in 0.1.0's manual load", () => {
+  const [, text] = /^```yaml\n(sources:[^]*?)^```/m.exec(readFileSync(join(release, 'docs/sources.md'), 'utf8'));
+  expect(readConfig(readDocument(text, ''), requestFor(text), target).sources).toHaveLength(2);
 });

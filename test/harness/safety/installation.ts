@@ -13,8 +13,8 @@ export function uniqueName(start: string) {
   return `${start}-${randomBytes(3).toString('hex')}`;
 }
 
-export function poolFlags(service: string) {
-  return ['--l4', 'traefik', '--l4-ports', `${POOL.from}-${POOL.to}`, '--l4-service', service];
+export function poolFlags(service: string, { from, to } = POOL) {
+  return ['--l4', 'traefik', '--l4-ports', `${from}-${to}`, '--l4-service', service];
 }
 
 /** The CLI as the administrator, on one installation. */
