@@ -1,3 +1,4 @@
+import type { OutgoingHttpHeaders } from 'node:http2';
 import type { Readable } from 'node:stream';
 import { HOP_HEADERS, type ProtoField } from '../../shared/src/model/proxy.ts';
 import { grpcCodeOf, httpStatusOf } from './statuses.ts';
@@ -104,4 +105,11 @@ export function endToEnd(headers: Headers): Headers {
   const kept: Headers = {};
   for (const name in headers) if (!HOP.has(name) && name[0] !== ':') kept[name] = headers[name];
   return kept;
+}
+
+/** Names and values in turn, after the pseudo-headers. Node sends such a list as it is, where it would copy an object. */
+export function http2Head(pseudo: unknown[], headers: Headers, leftOut?: string): OutgoingHttpHeaders {
+  for (const name in headers) if (name !== leftOut) pseudo.push(name, headers[name]);
+  // Node takes a list from 24.7 on, and the types are those of Node 20.
+  return pseudo as unknown as OutgoingHttpHeaders;
 }

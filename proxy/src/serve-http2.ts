@@ -2,7 +2,7 @@ import { constants, createServer, type Http2Server, type ServerHttp2Stream } fro
 import { Readable } from 'node:stream';
 import { takeBufferedBody } from './buffered-body.ts';
 import { Call } from './call.ts';
-import { endToEnd, Message } from './message.ts';
+import { endToEnd, http2Head, Message } from './message.ts';
 import { pipeBody } from './pipe.ts';
 import type { Handler, Send } from './relay.ts';
 
@@ -48,7 +48,7 @@ function answer(stream: ServerHttp2Stream, reply: Message, call: Call): void {
     else stream.on('close', () => body.destroy());
   }
   if (isGone) return;
-  stream.respond({ ...headers, ':status': status }, { endStream: isBare, waitForTrailers: !isBare });
+  stream.respond(http2Head([':status', status], headers), { endStream: isBare, waitForTrailers: !isBare });
   // What is left of a request that nobody wants would hold the stream open.
   const drain = (): void => void (stream.readableEnded || stream.readableFlowing || stream.unpipe().resume());
   if (isBare) return drain();

@@ -78,6 +78,7 @@ class Exchange implements Dispatcher.DispatchHandler {
 export function sendHttp1(pool: Dispatcher, call: Call, upgrade?: string): Promise<Message> {
   const { method, target: path, request } = call;
   return new Promise((resolve) => {
-    pool.dispatch({ method, path, headers: request.headers, body: request.body, upgrade }, new Exchange(call, resolve));
+    // A connection carries one call at a time anyway. A blocking one costs a second pass over its queue.
+    pool.dispatch({ method, path, headers: request.headers, body: request.body, upgrade, blocking: false }, new Exchange(call, resolve));
   });
 }

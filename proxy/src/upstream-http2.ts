@@ -3,7 +3,7 @@ import { PassThrough, Readable } from 'node:stream';
 import { takeBufferedBody } from './buffered-body.ts';
 import type { Call } from './call.ts';
 import type { Connect } from './connect.ts';
-import { endToEnd, type Headers, Message } from './message.ts';
+import { endToEnd, http2Head, Message } from './message.ts';
 import { pipeBody } from './pipe.ts';
 import { unreachable } from './upstream-http1.ts';
 
@@ -51,8 +51,7 @@ export class Http2Connection {
 
 function start(session: ClientHttp2Session, call: Call): ClientHttp2Stream {
   const { body, headers } = call.request;
-  const head: Headers = { ':method': call.method, ':path': call.target, ':authority': headers.host };
-  for (const name in headers) if (name !== 'host') head[name] = headers[name];
+  const head = http2Head([':method', call.method, ':path', call.target, ':authority', headers.host], headers, 'host');
   if (!(body instanceof Readable)) {
     const stream = session.request(head, { endStream: !body });
     call.onCancel = () => stream.close(constants.NGHTTP2_CANCEL);
