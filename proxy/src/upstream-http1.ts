@@ -79,6 +79,9 @@ export function sendHttp1(pool: Dispatcher, call: Call, upgrade?: string): Promi
   const { method, target: path, request } = call;
   return new Promise((resolve) => {
     // A connection carries one call at a time anyway. A blocking one costs a second pass over its queue.
-    pool.dispatch({ method, path, headers: request.headers, body: request.body, upgrade, blocking: false }, new Exchange(call, resolve));
+    pool.dispatch(
+      { method, path, headers: request.headers, body: request.body, upgrade, blocking: false },
+      new Exchange(call, resolve),
+    );
   });
 }

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import bundleProxy from '../../scripts/bundle-proxy.ts';
 import { ensureTools } from '../harness/cluster.ts';
 import { loadGrpc, startGrpcBackend } from './chains/grpc-traffic.ts';
+import { sharesOf } from './chains/profile.ts';
 import { cpuSeconds, peakMegabytes, Proxies, type Running, type Target } from './chains/proxies.ts';
 import { load, startBackend } from './chains/traffic.ts';
 import { median, printTable } from './rig/table.ts';
@@ -12,6 +13,7 @@ const ROUNDS = 25;
 const SECONDS = 0.4;
 const WARM_UP = { calls: 40_000, seconds: 5 };
 const CONNECTIONS = 32;
+const PROFILE_SECONDS = 3;
 const NEVER_REACHED = 10_000_000;
 
 const rateLimit = { element: 'rate-limit', with: { perSecond: NEVER_REACHED } };
@@ -125,8 +127,8 @@ printTable('Targets', [
     Target: 'at most 0.25',
     Measured: (added('Five elements fused') / added('Five elements, a proxy each')).toFixed(2),
   },
-  { Figure: 'Throughput, Slipway / Traefik', Target: 'at least 1, aiming for 2', Measured: both(2, 3) },
-  { Figure: 'The same with gRPC', Target: '', Measured: both(5, 6) },
+  { Figure: 'Throughput, Slipway / Traefik', Target: 'at least 2', Measured: both(2, 3) },
+  { Figure: 'The same with gRPC', Target: 'at least 1', Measured: both(5, 6) },
   {
     Figure: 'Peak memory (MB)',
     Target: 'under 100',
@@ -135,5 +137,23 @@ printTable('Targets', [
     ),
   },
 ]);
+
+async function profile(target: Target): Promise<Map<string, number>> {
+  using profiled = new Proxies(proxyCore, PROXY_FILES['proxy.cjs']!, { isProfiled: true });
+  const running = await profiled.slipway(target, [rateLimit, headerRule]);
+  await warmUp(running);
+  await running.load(running.port, CONNECTIONS, PROFILE_SECONDS);
+  return await sharesOf(running, profiled.profileFile, PROFILE_SECONDS);
+}
+
+const [httpShares, grpcShares] = [await profile(http), await profile(grpc)];
+printTable(
+  "Where Slipway's time goes, in percent",
+  [...httpShares].map(([Layer, share]) => ({
+    Layer,
+    'HTTP/1.1': Math.round(100 * share),
+    gRPC: Math.round(100 * grpcShares.get(Layer)!),
+  })),
+);
 backend.server.close();
 grpcBackend.server.close();

@@ -50,7 +50,11 @@ describe('what 0.1.0 planned, this release plans with the same workloads and hos
     [...read(page).matchAll(/^```yaml\n(# slipway\.yaml[^]*?)^```/gm)].map(([, text], index) => [
       `${page}, config ${index + 1}`,
       // One of them shows only the key that it is about.
-      () => repository({ ...compose, 'slipway.yaml': /^(engines|sources):/m.test(text) ? text : `${text}sources: [compose: compose.yaml]` }),
+      () =>
+        repository({
+          ...compose,
+          'slipway.yaml': /^(engines|sources):/m.test(text) ? text : `${text}sources: [compose: compose.yaml]`,
+        }),
     ]),
   );
 
@@ -119,7 +123,14 @@ describe('the environments that 0.1.0 deployed', () => {
   async function expectListed(pr, status) {
     const { name, namespace, identity, createdAt, expiresAt } = deployed.get(pr);
     const now = await listed(pr);
-    expect(now).toMatchObject({ name, namespace, identity, createdAt, status, ...(status === 'ready' && { expiresAt }) });
+    expect(now).toMatchObject({
+      name,
+      namespace,
+      identity,
+      createdAt,
+      status,
+      ...(status === 'ready' && { expiresAt }),
+    });
     expect(addressesOf(now)).toEqual(addressesOf(deployed.get(pr)));
   }
 
@@ -171,7 +182,10 @@ describe('the environments that 0.1.0 deployed', () => {
     await expectListed(AWAKE_LATER, 'ready');
     await expectToServe(AWAKE, 'v2');
     const failAndUpdate = async (pr) => {
-      const failed = await slipway(['up', ...identity(pr)], { env, cwd: checkout('broken', '[ $HOSTNAME = db-0 ] || exit 1') });
+      const failed = await slipway(['up', ...identity(pr)], {
+        env,
+        cwd: checkout('broken', '[ $HOSTNAME = db-0 ] || exit 1'),
+      });
       expect(failed).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('running again') });
       await expectToServe(pr, 'v1', 'rolled-back');
       await update(pr, 'v2');

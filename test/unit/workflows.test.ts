@@ -38,9 +38,12 @@ async function lint(workflow: string) {
 beforeAll(ensureTools, 600_000);
 
 describe('actionlint', () => {
-  test.each([...workflowsIn(ROOT), ...workflowsIn(release).map(([place, text]) => [`0.1.0's ${place}`, text])])('passes %s', async (_, workflow) => {
-    expect(await lint(workflow!)).toEqual({ all: '', exitCode: 0 });
-  });
+  test.each([...workflowsIn(ROOT), ...workflowsIn(release).map(([place, text]) => [`0.1.0's ${place}`, text])])(
+    'passes %s',
+    async (_, workflow) => {
+      expect(await lint(workflow!)).toEqual({ all: '', exitCode: 0 });
+    },
+  );
 
   test('would notice an input that the Action lacks', async () => {
     const example = 'examples/label/.github/workflows/preview.yml';

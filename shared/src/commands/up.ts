@@ -157,7 +157,15 @@ async function handleFailure(run: Run, error: unknown, deploy?: Deploy): Promise
   if (deploy && isJobAtFault && !reset)
     void inBackground(locked.saveState({ migrations: deploy.stateBefore.migrations }));
   const untouched = deploy?.decision.unchanged;
-  const aftermath = await recover(locked, { diagnosis, timeline, attempted, untouched, keepOnFailure, reset, resetReason });
+  const aftermath = await recover(locked, {
+    diagnosis,
+    timeline,
+    attempted,
+    untouched,
+    keepOnFailure,
+    reset,
+    resetReason,
+  });
   throw new RolloutError(diagnosis, aftermath);
 }
 

@@ -88,7 +88,10 @@ describe('a crash', () => {
   });
 
   test('of two engines gives both their tries, and blames the one that the other relies on', () => {
-    const both = (web, db) => [engine('web', crashed(web)), engine('db', db ? crashed(db) : running, { kind: 'StatefulSet' })];
+    const both = (web, db) => [
+      engine('web', crashed(web)),
+      engine('db', db ? crashed(db) : running, { kind: 'StatefulSet' }),
+    ];
     expect(outcomes([both(2, 2), both(1, 0), both(1, 1)])).toEqual(['replace web,db', 'wait', 'db fails']);
   });
 });

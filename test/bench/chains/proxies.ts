@@ -26,9 +26,12 @@ export class Proxies implements Disposable {
   readonly #folder = mkdtempSync(join(tmpdir(), 'slipway-chains-'));
   readonly #children: ChildProcess[] = [];
   readonly #core: string;
+  readonly #flags: string[];
+  readonly profileFile = join(this.#folder, 'proxy.cpuprofile');
 
-  constructor(core: string, code: string) {
+  constructor(core: string, code: string, { isProfiled = false } = {}) {
     this.#core = core;
+    this.#flags = [...NODE_FLAGS, ...(isProfiled ? ['--cpu-prof', '--cpu-prof-name=proxy.cpuprofile'] : [])];
     writeFileSync(join(this.#folder, 'proxy.cjs'), code);
   }
 
@@ -43,7 +46,7 @@ export class Proxies implements Disposable {
         listeners: [{ host, port, upstream: { host, port: running.port }, elements: any && Object.keys(elements) }],
       };
       const file = this.#write(`${port}.json`, config);
-      running.pids.push(await this.#start({ ...upstream, port }, process.execPath, ...NODE_FLAGS, 'proxy.cjs', file));
+      running.pids.push(await this.#start({ ...upstream, port }, process.execPath, ...this.#flags, 'proxy.cjs', file));
       running.port = port;
     }
     return running;

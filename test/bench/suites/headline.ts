@@ -63,7 +63,10 @@ export default async function headline(options: Options): Promise<void> {
         Step,
         Tool,
         ...columnsOf(samples.get(`${Step}/${Tool}`)!),
-        'Every run': samples.seconds(`${Step}/${Tool}`).map((seconds) => seconds.toFixed(2)).join(', '),
+        'Every run': samples
+          .seconds(`${Step}/${Tool}`)
+          .map((seconds) => seconds.toFixed(2))
+          .join(', '),
       })),
     ),
   );
