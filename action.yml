@@ -71,6 +71,8 @@ outputs:
     description: The address of the first HTTP endpoint, or else of the first endpoint.
   endpoints:
     description: All endpoints as JSON, by name, each with `protocol`, `url`, `host` and `port`.
+  token:
+    description: After `up`, the token that opens gated endpoints, for the header `x-slipway-token`. It is masked in the log.
   name:
     description: The environment's name, which the `slipway` command takes.
   namespace:

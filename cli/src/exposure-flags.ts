@@ -22,7 +22,7 @@ export function addExposureFlags(command: Command): Command {
     .option('--route-annotation <key=value>', 'put this on every route; repeatable', collect)
     .option('--grpc-annotation <key=value>', 'put this on every gRPC route; repeatable', collect)
     .option('--dns <kind>', 'wildcard (default), or external-dns for a record per host')
-    .option('--access <kind>', 'unlisted, public or token, for endpoints that name none')
+    .option('--access <kind>', 'unlisted, public, token or team, for endpoints that name none')
     .optionsGroup('TLS:')
     .option('--tls <mode>', 'none, wildcard, cert-manager or supplied (default: by the flags below)')
     .option('--tls-cert <file>', 'a wildcard certificate with its chain, in PEM')

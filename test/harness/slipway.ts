@@ -58,9 +58,10 @@ export function slipway(args: string[], { env, ...options }: Options = {}) {
 }
 
 /** Installs, as the administrator, and issues that installation's confined credential. */
-export async function installSlipway(systemNamespace: string, flags: string[] = []) {
+export async function installSlipway(systemNamespace: string, flags: string[] = [], variables = {}) {
   mkdirSync(scratch, { recursive: true });
-  const options = { reject: true, env: { KUBECONFIG: adminKubeconfig, SLIPWAY_SYSTEM_NAMESPACE: systemNamespace } };
+  const env = { KUBECONFIG: adminKubeconfig, SLIPWAY_SYSTEM_NAMESPACE: systemNamespace, ...variables };
+  const options = { reject: true, env };
   await slipway(['install', '--domain', 'preview.localhost', '--node-image', images.node, ...flags], options);
   const kubeconfig = kubeconfigOf(systemNamespace);
   writeFileSync(kubeconfig, (await slipway(['kubeconfig'], options)).stdout, { mode: 0o600 });

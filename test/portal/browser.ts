@@ -17,7 +17,7 @@ export interface Visitor {
 
 /** A Chromium that can reach nothing but this machine and the local cluster, whoever has this machine's port 80. */
 export async function launchBrowser(): Promise<Browser> {
-  const rules = `MAP *.localhost ${addresses.node}, MAP * ~NOTFOUND, EXCLUDE localhost`;
+  const rules = `MAP *.localhost ${addresses.node}, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE ${addresses.host}`;
   return chromium.launch({
     executablePath: await ensureChromium(),
     args: ['--disable-quic', `--host-resolver-rules=${rules}`],

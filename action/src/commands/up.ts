@@ -6,6 +6,7 @@ import { type Preview, previewOf } from '../preview.ts';
 import { runProgram } from '../programs.ts';
 import { setOutputs, summarise } from '../results.ts';
 import type { Step } from '../step.ts';
+import { offerToken } from '../token.ts';
 
 const LOOK_UP_TIMEOUT = 2_000;
 
@@ -53,7 +54,8 @@ function deploy(
   });
 }
 
-async function report({ log }: Step, preview: Preview, result: UpResult): Promise<void> {
+async function report(step: Step, preview: Preview, result: UpResult): Promise<void> {
+  const { log } = step;
   if (result.outcome === 'withdrawn') {
     const reason = 'The pull request was closed, or its preview taken down, before the deploy ended.';
     log.notice(reason);
@@ -64,6 +66,7 @@ async function report({ log }: Step, preview: Preview, result: UpResult): Promis
     const reason = 'A newer run has deployed this preview, so this one changed nothing.';
     log.notice(reason);
     setOutputs('superseded', environment);
+    await offerToken(step, environment);
     return summarise(reason);
   }
   log.info(`${environment.name} is ready.`);
@@ -73,7 +76,7 @@ async function report({ log }: Step, preview: Preview, result: UpResult): Promis
   if (environment.whyNoUrl) log.notice(environment.whyNoUrl);
   setOutput('platforms', result.platforms.join(','));
   setOutput('builds', result.builds);
-  await preview.conclude('ready', { type: 'current', environment });
+  await Promise.all([offerToken(step, environment), preview.conclude('ready', { type: 'current', environment })]);
 }
 
 /** `environment` is what is left. */

@@ -12,6 +12,7 @@ import {
 import type { Command } from 'commander';
 import { addExposureFlags, exposureOptions } from '../exposure-flags.ts';
 import { clusterCommand, collect, examples, withCluster } from '../options.ts';
+import { addSignInFlags, signInOptions } from '../sign-in-flags.ts';
 
 /** `--no-…` makes a list `false`. */
 type List = string[] | false | undefined;
@@ -67,7 +68,7 @@ const PREVIEW_DEFAULTS = {
 };
 
 export function installCommand(): Command {
-  const command = addExposureFlags(clusterCommand('install'))
+  const command = addSignInFlags(addExposureFlags(clusterCommand('install')))
     .summary('set a cluster up, or change its settings')
     .description('Set a cluster up, or change its settings. A flag that is left out keeps its last value.')
     .option('--print', 'print the objects as YAML, for GitOps, and change nothing')
@@ -133,6 +134,7 @@ async function optionsOf(command: Command): Promise<InstallOptions> {
   const flags = command.opts<Flags>();
   const list = (value: List): string[] | undefined => (value === false ? [] : value);
   return {
+    ...signInOptions(command),
     exposure: await exposureOptions(command),
     ttl: flags.ttl,
     sleepAfter: flags.sleepAfter === false ? '' : flags.sleepAfter,

@@ -1,4 +1,4 @@
-import type { HostAccess, PreviewAccess } from '../../../shared/src/model/access.ts';
+import { type HostAccess, type PreviewAccess, signInUrl } from '../../../shared/src/model/access.ts';
 import { TOKEN_HEADER, TOKEN_PARAMETER } from '../../../shared/src/model/proxy.ts';
 import type { Call } from '../call.ts';
 import { errorReply, type Message } from '../message.ts';
@@ -21,21 +21,25 @@ export interface Onward {
   preflight(): Promise<Message> | undefined;
 }
 
-/** Decides who gets into one host of a preview. `own` is absent in a preview's own gate, which has no sign-in. */
+/** Decides who gets into one host of a preview. `own` is absent in a preview's own gate. */
 export class Guard {
   readonly #host: HostAccess;
-  readonly #own: OwnHost | undefined;
+  /** The shared gate's origin, if visitors of this host can sign in there. */
+  readonly #signsInAt: string | undefined;
   readonly #sessions: Sessions | undefined;
   readonly #logins: Logins | undefined;
   /** The origins whose pages may use a visitor's session here. */
   readonly #trusted: Set<string>;
 
   constructor(preview: PreviewAccess, hostname: string, own?: OwnHost) {
-    this.#host = preview.hosts[hostname]!;
-    this.#own = own;
-    this.#sessions = this.#host.token ? new Sessions(preview, hostname, own?.signIn?.grant) : undefined;
-    this.#logins = own && new Logins(preview, hostname, own.url);
-    const urls = [...Object.values(preview.hosts).map(({ url }) => url), ...(own ? [own.url] : [])];
+    const { hosts, gateUrl } = preview;
+    this.#host = hosts[hostname]!;
+    this.#signsInAt = this.#host.isForTeam && (!own || own.signIn) ? gateUrl : undefined;
+    // A preview's own gate doesn't hear of a change in who may sign in, so there a session runs to its end.
+    const isTeamGrantCurrent = (grant: string): boolean => !own || grant === own.signIn?.grant;
+    this.#sessions = this.#host.token ? new Sessions(preview, hostname, isTeamGrantCurrent) : undefined;
+    this.#logins = gateUrl ? new Logins(preview, hostname, gateUrl) : undefined;
+    const urls = [...Object.values(hosts).map(({ url }) => url), ...(gateUrl ? [gateUrl] : [])];
     this.#trusted = new Set([...urls.map((url) => new URL(url).origin), ...(this.#host.corsOrigins ?? [])]);
   }
 
@@ -91,7 +95,7 @@ export class Guard {
       return refusal;
     }
     const asked = new URL(this.#host.url).origin + pathOf(call);
-    const signIn = this.#host.isForTeam ? this.#own?.signIn?.urlFor(asked) : undefined;
+    const signIn = this.#signsInAt && signInUrl(this.#signsInAt, asked);
     if (signIn && !hadLink) return redirect(signIn);
     const otherWay = signIn
       ? `<p>If you are on the team, ${link(signIn, 'sign in')}.</p>`

@@ -4,7 +4,7 @@ import { type Headers, Message } from '../message.ts';
 
 const STYLE = `:root{color-scheme:light dark;font:16px/1.5 system-ui,sans-serif}
 main{max-width:34rem;margin:18vh auto 0;padding:0 1.5rem;overflow-wrap:anywhere}
-h1{font-size:1.5rem;line-height:1.25}code{font-size:.9em}`;
+h1{font-size:1.5rem;line-height:1.25}code{font-size:.9em;display:inline-block}`;
 
 /** Whether a browser is loading the reply as a page, and so can be redirected or shown one. */
 export function isPageLoad({ method, request }: Call): boolean {

@@ -1,6 +1,13 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import type { HostAccess, PreviewAccess } from '../../../shared/src/model/access.ts';
-import { GUEST_GRANT, nowInSeconds, type Pass, signClaims, verifyClaims } from '../../../shared/src/model/pass.ts';
+import {
+  GUEST_GRANT,
+  nowInSeconds,
+  type Pass,
+  signClaims,
+  TEAM_GRANT,
+  verifyClaims,
+} from '../../../shared/src/model/pass.ts';
 import { TOKEN_PARAMETER } from '../../../shared/src/model/proxy.ts';
 import type { Call } from '../call.ts';
 import type { Message } from '../message.ts';
@@ -26,16 +33,16 @@ export class Sessions {
   readonly #preview: PreviewAccess;
   readonly #hostname: string;
   readonly #host: HostAccess;
-  readonly #teamGrant: string | undefined;
+  readonly #isTeamGrantCurrent: (grant: string) => boolean;
   readonly #tokenDigest: Buffer;
   /** Checking a signature takes longer than all the rest of a request. */
   readonly #verified = new Map<string, Pass & { exp: number }>();
 
-  constructor(preview: PreviewAccess, hostname: string, teamGrant?: string) {
+  constructor(preview: PreviewAccess, hostname: string, isTeamGrantCurrent: (grant: string) => boolean) {
     this.#preview = preview;
     this.#hostname = hostname;
     this.#host = preview.hosts[hostname]!;
-    this.#teamGrant = teamGrant;
+    this.#isTeamGrantCurrent = isTeamGrantCurrent;
     this.#tokenDigest = digestOf(this.#host.token!);
     this.cookie = new HostCookie(TOKEN_PARAMETER, this.#host.url);
   }
@@ -87,7 +94,7 @@ export class Sessions {
 
   /** A new token, or a change in who may sign in, gives another grant and so ends the sessions of the old one. */
   #opens(grant: string, host: HostAccess): boolean {
-    if (grant === this.#teamGrant) return Boolean(host.isForTeam);
+    if (grant.startsWith(TEAM_GRANT)) return Boolean(host.isForTeam) && this.#isTeamGrantCurrent(grant);
     if (!grant.startsWith(GUEST_GRANT)) return grant === this.#tokenGrant(host);
     const invitedTo = this.#preview.hosts[grant.slice(GUEST_GRANT.length)];
     return invitedTo?.token === host.token || Boolean(invitedTo?.isForTeam && host.isForTeam);

@@ -1,8 +1,8 @@
 import { createHmac } from 'node:crypto';
 import escapeHtml from 'escape-html';
 import * as oauth from 'openid-client';
-import { SIGN_IN_PATH, SIGNED_IN_PATH, type SignInConfig } from '../../../shared/src/model/access.ts';
-import { nowInSeconds, signClaims, verifyClaims } from '../../../shared/src/model/pass.ts';
+import { SIGN_IN_PATH, SIGNED_IN_PATH, type SignInConfig, signInUrl } from '../../../shared/src/model/access.ts';
+import { nowInSeconds, signClaims, TEAM_GRANT, verifyClaims } from '../../../shared/src/model/pass.ts';
 import type { Call } from '../call.ts';
 import type { Message } from '../message.ts';
 import type { FindPreview } from './callback.ts';
@@ -37,15 +37,11 @@ export class SignIn {
 
   constructor(config: SignInConfig, url: string, key: string, find: FindPreview) {
     this.#key = createHmac('sha256', key).update(JSON.stringify(config)).digest('hex');
-    this.grant = `team:${createHmac('sha256', this.#key).update('grant').digest('hex').slice(0, 16)}`;
+    this.grant = TEAM_GRANT + createHmac('sha256', this.#key).update('grant').digest('hex').slice(0, 16);
     this.#provider = config.provider === 'github' ? githubProvider(config) : oidcProvider(config);
     this.#url = url;
     this.#find = find;
     this.#session = new HostCookie('slipway_session', url);
-  }
-
-  urlFor(address: string): string {
-    return `${this.#url}${SIGN_IN_PATH}?to=${encodeURIComponent(address)}`;
   }
 
   async begin({ query, request }: Call): Promise<Message> {
@@ -98,7 +94,7 @@ export class SignIn {
     console.log(`Sign-in of ${JSON.stringify(name)}: ${isMember ? 'let in' : 'refused, as on none of the lists'}.`);
     if (!isMember) {
       const advice = `<p>You signed in as <b>${escapeHtml(name)}</b>, who is not on the team that may open these previews.</p>
-<p>${link(`${this.urlFor(to)}&again`, 'Use another account')}, or ask someone on the team for a guest link.</p>`;
+<p>${link(`${signInUrl(this.#url, to)}&again`, 'Use another account')}, or ask someone on the team for a guest link.</p>`;
       return page(403, 'This preview is for its team', advice);
     }
     const until = nowInSeconds() + SESSION_SECONDS;
@@ -129,7 +125,7 @@ export class SignIn {
 
   /** The cause may name internal addresses, so it goes to the log and not to the visitor. */
   #failure(error: unknown, to: string): Message {
-    const retry = `<p>${link(this.urlFor(to), 'Try again')}.</p>`;
+    const retry = `<p>${link(signInUrl(this.#url, to), 'Try again')}.</p>`;
     console.log(`A sign-in failed: ${JSON.stringify(describe(error))}`);
     if (error instanceof oauth.AuthorizationResponseError && error.error === 'access_denied')
       return page(403, 'The sign-in was declined', retry);

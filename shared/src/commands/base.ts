@@ -30,7 +30,7 @@ export async function loadBase(
 
   const secret = await fetchState(cluster.client, base).catch(ignoring(403));
   const state = decodeState(cluster, secret, base, await settings);
-  return { role: { name, is: 'preview' }, secrets: state.good && secretsInData(state, state.good.objects) };
+  return { role: { name, is: 'preview' }, secrets: state.good && secretsInData(state, state.good) };
 }
 
 /** A base has no expiry, unless its deploy asks for one or the installation insists. */

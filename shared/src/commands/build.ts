@@ -12,6 +12,7 @@ import { shortenDiagnosis } from '../model/masker.ts';
 import type { PlanInput } from '../plan/draft.ts';
 import { platformsOf } from '../plan/nodes.ts';
 import { planRevision } from '../plan/plan.ts';
+import { callbackUrlOf } from '../routing/hosts.ts';
 import { checkRemote } from '../sources/remotes.ts';
 import { type DeployInputs, load } from './load.ts';
 import { pullProblem } from './pull-check.ts';
@@ -114,7 +115,7 @@ function neededBuilds(cluster: Cluster, { spec }: DeployInputs, rendered: PlanIn
   declared.push(...Object.entries(spec.builds));
   if (!declared.length) return [];
   const { builds: names } = planRevision(rendered);
-  const resolver = new ReferenceResolver(spec, rendered.secrets, rendered.endpoints);
+  const resolver = new ReferenceResolver(spec, rendered.secrets, rendered.endpoints, callbackUrlOf(rendered.settings));
   const problems: Problem[] = [];
 
   const fill = (name: string, one: Build): Build => {

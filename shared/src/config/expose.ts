@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isGated } from '../model/environment.ts';
 import { dnsName, duration, flag, oneOrMany, portNumber, text } from './scalars.ts';
 import { CLIENT_NAMES } from './clients.ts';
 
@@ -42,10 +43,14 @@ const endpoint = z.strictObject({
     .describe('Its port, by number or name.'),
   protocol: z.enum(['http', 'grpc', 'tcp', 'udp']).default('http').describe('`http` includes WebSockets.'),
   access: z
-    .enum(['unlisted', 'public', 'token'])
+    .enum(['unlisted', 'public', 'token', 'team'])
     .optional()
-    .describe("An unguessable host, a predictable one, or a gate that asks for a token. Default: the installation's."),
-  token: text.optional().describe("For `access: token`: a value from `secrets`. Default: the environment's own."),
+    .describe(
+      "An unguessable host, a predictable one, or a gate that asks for a token or a sign-in. Default: the installation's.",
+    ),
+  token: text
+    .optional()
+    .describe("For `token` and `team` access: a value from `secrets`. Default: the environment's own."),
   host: z
     .string()
     .regex(/^[^.]*$/, { error: "must be a short name such as web: hosts are always under the installation's domain" })
@@ -106,7 +111,7 @@ export const exposeSchema = z.record(
     if (isRaw(config.protocol) && config.access && config.access !== 'public') {
       refuse('access', `can't be ${config.access}: a ${config.protocol} port is open to all who reach its address`);
     }
-    if (config.token !== undefined && config.access && config.access !== 'token') {
+    if (config.token !== undefined && config.access && !isGated(config)) {
       refuse('token', `has no effect with "access: ${config.access}"`);
     }
     const isRouted = (other: string): boolean => `${other}/`.startsWith(`${config.path ?? ''}/`.replace('//', '/'));

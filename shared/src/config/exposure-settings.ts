@@ -52,7 +52,7 @@ export const exposureSettingsSchema = z.object({
   ca: z.string().optional(),
   dns: z.enum(['wildcard', 'external-dns']).default('wildcard'),
   /** For an endpoint that names none. */
-  access: z.enum(['unlisted', 'public', 'token']).optional(),
+  access: z.enum(['unlisted', 'public', 'token', 'team']).optional(),
   l4: l4.optional(),
   /** API versions by kind, of the custom kinds that the cluster served at installation. */
   served: pairs.default({}),

@@ -51,7 +51,7 @@ export function scopeOf(
     `secrets.${key}`,
     secrets[key] ? reference(`secrets.${key}`) : undefined,
   ]);
-  return new Map([...values, ...given]);
+  return new Map([...values, ...given, ['callback.url', reference('callback.url')]]);
 }
 
 /** Fills in every `${{ … }}`, and drops empty sections and `x-` keys. */

@@ -3,7 +3,7 @@
 
 const REFERENCE = /\0([^\0]*)\0/g;
 
-/** Stands for `secrets.NAME`, `generated.NAME` or `expose.NAME.url` (`host`, `port`) inside a text. */
+/** Stands for `secrets.NAME`, `generated.NAME`, `callback.url` or `expose.NAME.url` (`host`, `port`) inside a text. */
 export function reference(name: string): string {
   return `\0${name}\0`;
 }

@@ -31,16 +31,24 @@ export class ReferenceResolver {
   readonly #spec: Pick<Spec, 'where'>;
   readonly #secrets: SecretSources;
   readonly #endpoints: Record<string, Endpoint>;
+  readonly #callbackUrl: string | undefined;
 
-  constructor(spec: Pick<Spec, 'where'>, secrets: SecretSources, endpoints: Record<string, Endpoint>) {
+  constructor(
+    spec: Pick<Spec, 'where'>,
+    secrets: SecretSources,
+    endpoints: Record<string, Endpoint>,
+    callbackUrl?: string,
+  ) {
     this.#spec = spec;
     this.#secrets = secrets;
     this.#endpoints = endpoints;
+    this.#callbackUrl = callbackUrl;
   }
 
   readonly resolve = (reference: string): string => {
     const [group, ...rest] = reference.split('.');
     if (group === 'expose') return this.#address(reference);
+    if (group === 'callback') return this.#callback();
     const value = group === 'secrets' ? (this.#secrets.supplied[rest.join('.')] ?? '') : this.#generate(reference);
     this.used.masks.push(value);
     return value;
@@ -50,6 +58,13 @@ export class ReferenceResolver {
   #generate(name: string): string {
     const { kept, seed } = this.#secrets;
     return (this.used.kept[name] = kept[name] ?? sign({ salt: seed }, 'generated', name, 32));
+  }
+
+  #callback(): string {
+    if (this.#callbackUrl) return this.#callbackUrl;
+    const message =
+      'callback.url is used, but this installation has no shared gate to return logins. Its operator starts one with "slipway install --sign-in" or "--sleep-after".';
+    throw new InputError({ ...this.#spec.where([]), message });
   }
 
   #address(reference: string): string {

@@ -29,12 +29,30 @@ const toleration = z.object({
   effect: z.string().optional(),
 });
 
+const names = z.array(z.string());
+
+/** The client secret is not among them. */
+const signInSchema = z.object({
+  provider: z.string(),
+  clientId: z.string(),
+  githubUrl: z.string().optional(),
+  orgs: names,
+  teams: names,
+  groups: names,
+  emailDomains: names,
+  groupsClaim: z.string(),
+  scopes: names,
+  /** Whether a new environment's endpoints get `access: team` unless they name another. */
+  isDefault: z.boolean(),
+});
+
 /** What `slipway install` stores. */
 export const settingsSchema = z.object({
   /** Hosts and signatures derive from it. Never shown. */
   salt: z.string().min(32),
   ttl: duration.default('3d'),
   exposure: exposureSettingsSchema,
+  signIn: signInSchema.optional(),
   limits: limitsSchema.prefault({}),
   /** For a container that names none. */
   requests: z.object({ cpu: quantity.default('10m'), memory: quantity.default('32Mi') }).prefault({}),

@@ -91,3 +91,15 @@ test('a sleeping preview says how to wake it', () => {
     /is asleep.*slipway wake shop-pr-1.*Pinned/s,
   );
 });
+
+test.each([
+  ['team', /\(sign in\).*open the link and sign in.*slipway token shop-pr-1 --link/s],
+  ['token', /\(needs its token\).*for a guest link, which `slipway token shop-pr-1 --link`/s],
+  ['unlisted', /^(?!.*To get in)/s],
+])('a preview with %s access says how to get in, if that needs saying', (access, words) => {
+  const endpoints = { web: { protocol: 'http', url: 'https://web.test', access } };
+  const environment = { name: 'shop-pr-1', namespace: 'n', status: 'ready', commit: {}, endpoints };
+  expect(renderReport({ type: 'current', environment: environment as unknown as Environment }, identity)).toMatch(
+    words,
+  );
+});

@@ -1,5 +1,12 @@
 import { describeDataOrigin } from '../model/data-origin.ts';
-import type { Commit, Endpoint, Environment, Identity, Status } from '../model/environment.ts';
+import {
+  type Commit,
+  type Endpoint,
+  type Environment,
+  type Identity,
+  isGated,
+  type Status,
+} from '../model/environment.ts';
 import { describeDiagnosis } from '../model/errors.ts';
 import { isServing } from '../model/status.ts';
 import { code, codeBlock, destination } from './markdown.ts';
@@ -15,6 +22,7 @@ export type Report =
   | { type: 'removed'; reason: string };
 
 const MAX_ENDPOINTS = 40;
+const ACCESS_NOTES: Record<string, string> = { token: ' (needs its token)', team: ' (sign in)' };
 const HEADINGS: Record<Status, [icon: string, words: string]> = {
   deploying: ['⏳', 'is deploying'],
   ready: ['✅', 'is ready'],
@@ -56,7 +64,7 @@ function statusIn(report: Report): Status {
 function bodyOf(report: Report): string[] {
   if (report.type === 'removed') return [report.reason];
   const { environment } = report;
-  const endpoints = environment ? describeEndpoints(environment.endpoints) : [];
+  const endpoints = environment ? describeEndpoints(environment) : [];
   if (report.type === 'deploying') return endpoints;
   if (report.type === 'failed') {
     const running =
@@ -90,21 +98,35 @@ function describeSleep({ status, name, gate }: Environment): string {
     : `A push wakes it, and so does ${code(`slipway wake ${name}`)}.`;
 }
 
-function describeEndpoints(endpoints: Record<string, Endpoint>): string[] {
-  const all = Object.entries(endpoints);
+function describeEndpoints(environment: Environment): string[] {
+  const all = Object.entries(environment.endpoints);
   if (!all.length) return [];
   const shown = all.slice(0, MAX_ENDPOINTS);
   const rows = shown.map(([name, { protocol, url, access }]) => {
     const address = protocol === 'http' ? `<${destination(url)}>` : code(destination(url));
-    return `| ${code(destination(name))} | ${address}${access === 'token' ? ' (needs its token)' : ''} |`;
+    return `| ${code(destination(name))} | ${address}${ACCESS_NOTES[access ?? ''] ?? ''} |`;
   });
   return [
     ['| Endpoint | Address |', '| --- | --- |', ...rows].join('\n'),
     all.length > shown.length ? `And ${all.length - shown.length} more, which \`slipway status\` lists.` : '',
+    describeWayIn(environment),
     // A block each, because GitHub gives every block a button that copies it.
     ...shown.map(([, { command }]) => (command ? codeBlock(command, 'sh') : '')),
     ...shown.map(([name, { unchecked }]) => (unchecked ? `${code(name)} was not checked: ${code(unchecked)}` : '')),
   ];
+}
+
+/** A comment may be public, so it names the commands that give a secret and never holds one. */
+function describeWayIn({ name, endpoints }: Environment): string {
+  const gated = Object.values(endpoints).filter(isGated);
+  if (!gated.length) return '';
+  const link = `${code(`slipway token ${name} --link`)} or the portal`;
+  const forScripts = `Scripts send the token that ${code(`slipway token ${name}`)} prints.`;
+  const pages = gated.filter(({ protocol }) => protocol === 'http');
+  if (!pages.length) return `**To get in:** ${forScripts}`;
+  return pages.some(({ access }) => access === 'team')
+    ? `**To get in,** open the link and sign in with your team account. For a guest, ${link} gives a link that expires. ${forScripts}`
+    : `**To get in,** ask someone who works on it for a guest link, which ${link} gives. ${forScripts}`;
 }
 
 function factsOf(report: Report): (string | undefined)[] {

@@ -18,9 +18,10 @@ import { checkPreviewDefaults, relabelNamespaces } from './preview-defaults.ts';
 import { policyObjects } from './policies.ts';
 import { POLICY } from './policy.ts';
 import { whenGateServes } from './gate/deployment.ts';
-import { gateConfigOf, gateObjects } from './gate/objects.ts';
+import { findGateConfig, gateConfigOf, gateObjects } from './gate/objects.ts';
 import { chooseGate } from './gate/settings.ts';
 import { roleObjects } from './roles.ts';
+import { notesOnSignIn, signInConfigOf } from './sign-in.ts';
 
 export interface Installation {
   /** In an order in which they can be applied. Secrets are among them, with their values. */
@@ -51,6 +52,8 @@ export async function planInstallation(cluster: Cluster, options: InstallOptions
     findApiServerPort(client),
   ]);
   const settings = chooseSettings(options, { exposure: exposed.exposure, platforms, apiServerPort }, previous);
+  const earlier = settings.signIn && previous?.signIn && (await findGateConfig(cluster));
+  const signIn = signInConfigOf(settings, options, earlier?.signIn);
   const [kinds, gate] = await Promise.all([
     resolveKinds(client, settings),
     chooseGate(cluster, settings),
@@ -62,13 +65,19 @@ export async function planInstallation(cluster: Cluster, options: InstallOptions
     ...policyObjects(settings, systemNamespace, kinds, gate.isInstalled),
     ...exposed.objects,
     ...roleObjects(settings, systemNamespace, kinds, gate.isInstalled),
-    ...(gate.isInstalled ? gateObjects(settings, gateConfigOf(settings, systemNamespace)) : []),
+    ...(gate.isInstalled ? gateObjects(settings, gateConfigOf(settings, systemNamespace, signIn)) : []),
     settingsObject(settings, systemNamespace),
   ].map((object: KubeObject) => ({
     ...object,
     metadata: { ...object.metadata, labels: { ...object.metadata.labels, ...installationLabels(systemNamespace) } },
   }));
-  const notes = [...notesOn(platforms, settings), ...exposed.notes, ...gate.notes, ...warningsOf(settings)];
+  const notes = [
+    ...notesOn(platforms, settings),
+    ...exposed.notes,
+    ...gate.notes,
+    ...notesOnSignIn(settings, previous),
+    ...warningsOf(settings),
+  ];
   return { objects, settings, previous, isUpdate: Boolean(previous), notes };
 }
 

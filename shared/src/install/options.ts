@@ -9,10 +9,11 @@ import { parseReservedHosts } from '../config/reserved-hosts.ts';
 import { type Settings, settingsSchema } from '../config/settings.ts';
 import type { Platform } from './platforms.ts';
 import { choosePreviewDefaults, type PreviewDefaultOptions } from './preview-defaults.ts';
+import { chooseSignIn, type SignInOptions } from './sign-in.ts';
 import { type Limit, LIMIT_FLAGS } from './limit-flags.ts';
 
 /** Whatever is left out stays as the last `install` set it. */
-export interface InstallOptions extends PreviewDefaultOptions {
+export interface InstallOptions extends PreviewDefaultOptions, SignInOptions {
   exposure?: ExposureOptions;
   ttl?: string;
   /** How long a preview may go unused. It starts the shared gate. Empty for no such time. */
@@ -61,13 +62,15 @@ export function chooseSettings(
   const fresh = platforms.filter(({ name }) => !previous?.platforms.includes(name));
   const implied = Object.fromEntries(fresh.flatMap(({ needs }) => (needs ? [[needs.setting, true]] : [])));
   const given = Object.entries(options.limits ?? {}).filter(([, value]) => value !== undefined);
+  const signIn = chooseSignIn(options, options.exposure?.access, previous?.signIn);
   const parsed = settingsSchema.safeParse({
     ...previous,
     // Every unlisted host derives from it, so a new one would move them all.
     salt: previous?.salt ?? randomBytes(32).toString('hex'),
     exposure,
     ttl: options.ttl ?? previous?.ttl,
-    gate: chooseGateSettings(options, previous),
+    gate: chooseGateSettings(options, previous) ?? (signIn && {}),
+    signIn,
     limits: { ...previous?.limits, ...Object.fromEntries(given) },
     clusterKinds: options.clusterKinds ?? previous?.clusterKinds,
     customKinds: options.customKinds ?? previous?.customKinds,

@@ -6,6 +6,11 @@ export const SIGNED_IN_PATH = '/sign-in/done';
 /** On the same host: where the applications' providers return their logins. */
 export const CALLBACK_PATH = '/callback';
 
+/** Where a visitor signs in, to go on to `address`. */
+export function signInUrl(gateUrl: string, address: string): string {
+  return `${gateUrl}${SIGN_IN_PATH}?to=${encodeURIComponent(address)}`;
+}
+
 export interface HostAccess {
   /** An address that the router leads to the gate. On a host with only some paths routed, it is one of those. */
   url: string;
@@ -26,6 +31,8 @@ export interface HostAccess {
 export interface PreviewAccess {
   /** It signs this preview's sessions, links and logins, and no other's. */
   key: string;
+  /** The origin of the shared gate's own host, if the installation has one. */
+  gateUrl?: string;
   /** By host name. */
   hosts: Record<string, HostAccess>;
 }

@@ -15,7 +15,9 @@ export interface Pass {
   returnTo?: string;
 }
 
+/** How a grant starts. The host that the guest was invited to follows, or a digest of who may sign in. */
 export const GUEST_GRANT = 'guest:';
+export const TEAM_GRANT = 'team:';
 
 export function nowInSeconds(): number {
   return Math.floor(Date.now() / 1000);

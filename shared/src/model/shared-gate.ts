@@ -1,5 +1,5 @@
 // What the core and the shared gate (proxy/src/shared-gate in the repository) agree on.
-import type { PreviewAccess } from './access.ts';
+import type { PreviewAccess, SignInConfig } from './access.ts';
 import type { ExpectedWorkload, Lifecycle } from './status.ts';
 
 /** The name of its Deployment, Service, ServiceAccount and Secret, and of what a preview holds for it. */
@@ -26,6 +26,7 @@ export interface SharedGateConfig {
   url: string;
   /** For a preview that sets no time of its own. */
   sleepAfter?: string;
+  signIn?: SignInConfig;
 }
 
 /** A path, and unless `exact` all that is below it. */

@@ -22,6 +22,8 @@ export interface Revision {
   resetOn?: WatchedFiles;
   base?: BaseRole;
   variables?: Variable[];
+  /** Whether the environment was created with `team` as the access of endpoints that name none. */
+  isTeamByDefault?: boolean;
   claims: Claims;
   gate?: GatePlan;
   summary: Pick<Environment, 'commit' | 'endpoints' | 'whyNoUrl' | 'engines' | 'chains' | 'requests'>;
@@ -60,6 +62,7 @@ export interface PlanInput extends PlanFacts {
   nodes?: Raw<V1Node>[];
   /** The environment's last good revision, and a failed one that was left in place after it. */
   previous: { good?: Revision; failed?: Revision };
+  isTeamByDefault?: boolean;
   /** The data that this deploy discards. */
   reset?: ResetScope;
   /** The files of `resetOn` that the data has had. */

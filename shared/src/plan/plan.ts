@@ -1,5 +1,6 @@
 import { mergeSecrets, ReferenceResolver, type UsedSecrets } from '../config/resolver.ts';
 import { sign } from '../config/sign.ts';
+import { callbackUrlOf } from '../routing/hosts.ts';
 import { useBuiltImages } from './builds.ts';
 import { checkNames, checkRoles } from './checks.ts';
 import { checkKeptStorage, keepEarlierData } from './data/passes.ts';
@@ -68,7 +69,7 @@ const PASSES: Pass[] = [
 /** Pure: it reads nothing but its input, leaves that as it is, and gives the same plan for the same input. */
 export function planRevision(input: PlanInput): Plan {
   const { spec, rendered, settings, commit, endpoints, claims } = input;
-  const resolver = new ReferenceResolver(spec, input.secrets, endpoints);
+  const resolver = new ReferenceResolver(spec, input.secrets, endpoints, callbackUrlOf(settings));
   const resetOn = watchedFilesOf(spec, input.migrations ?? {}, input.previous.good?.resetOn);
   const resetReason = findRewritten(input.migrations ?? {}, resetOn);
   const reset = resetReason ? true : input.reset;
@@ -88,6 +89,7 @@ export function planRevision(input: PlanInput): Plan {
     resetOn,
     base: input.base,
     variables: spec.variables,
+    ...(input.isTeamByDefault && { isTeamByDefault: true }),
     claims,
     ...(draft.gate && { gate: { ...draft.gate, revision: hash } }),
     summary: {

@@ -5,7 +5,7 @@ import { sign } from '../config/sign.ts';
 import type { HostAccess, PreviewAccess } from '../model/access.ts';
 import { isGated } from '../model/environment.ts';
 import { corsOf } from './cors.ts';
-import { type ExposeSpec, originOf, OWN_TOKEN, refusal, type VirtualHost } from './hosts.ts';
+import { type ExposeSpec, gateUrlOf, originOf, OWN_TOKEN, refusal, type VirtualHost } from './hosts.ts';
 
 /** The name under which an environment keeps the secret that its key derives from. */
 export const KEY_SECRET = 'access-key';
@@ -35,6 +35,7 @@ export function planAccess(spec: ExposeSpec, hosts: VirtualHost[], context: Plan
   };
   return {
     key: accessKeyOf(context.settings, context.valueOf(KEY_SECRET)),
+    gateUrl: context.settings.gate && gateUrlOf(context.settings.exposure),
     hosts: Object.fromEntries(hosts.map((host) => [host.hostname, accessOf(host)])),
   };
 }

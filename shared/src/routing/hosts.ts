@@ -5,6 +5,7 @@ import { GATE_HOST } from '../config/reserved-hosts.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Spec } from '../config/spec.ts';
 import { digest, type Target } from '../kube/names.ts';
+import { CALLBACK_PATH } from '../model/access.ts';
 import type { Endpoint } from '../model/environment.ts';
 import { InputError } from '../model/errors.ts';
 import type { PathMatch } from '../model/shared-gate.ts';
@@ -43,6 +44,13 @@ export function hostsOf(spec: ExposeSpec, target: Target, settings: Settings): V
     refuseRivals(spec, name, members);
     const stated = agreedAccess(spec, members);
     const access = stated ?? defaultAccess(settings.exposure);
+    if (access === 'team' && !settings.signIn) {
+      throw refusal(
+        spec,
+        [members.find(({ config }) => config.access)!.name, 'access'],
+        'is team, and this installation has no sign-in. Its operator adds it with "slipway install --sign-in". Until then, use "access: token".',
+      );
+    }
     const reserved = reservedHostsOf(target, settings).find(({ endpoint }) => (endpoint ? endpoint === name : !index));
     // Anybody can guess a plain host, so one that the config wants unlisted doesn't take it.
     if (reserved && stated !== 'unlisted') {
@@ -108,6 +116,14 @@ export const OWN_TOKEN = 'access-token';
 
 const MAX_LABEL = 63;
 
+/**
+ * The settings for an environment that was created with `team` as its default. One that existed before sign-in keeps
+ * the default that it had, so that its users and tests aren't locked out. If sign-in ends, a gate stays.
+ */
+export function withTeamAsDefault(settings: Settings): Settings {
+  return { ...settings, exposure: { ...settings.exposure, access: settings.signIn ? 'team' : 'token' } };
+}
+
 /** A certificate per host lands in public logs, and an unlisted name with it. */
 function defaultAccess(exposure: ExposureSettings): Access {
   return exposure.access ?? (hasHostCertificates(exposure) ? 'token' : 'unlisted');
@@ -134,6 +150,11 @@ export function originOf(hostname: string, { tls, httpPort, httpsPort }: Exposur
 /** The origin of the shared gate's own host. */
 export function gateUrlOf(exposure: ExposureSettings): string {
   return originOf(`${GATE_HOST}.${exposure.domain}`, exposure);
+}
+
+/** The value of `${{ callback.url }}`. Without the shared gate there is none. */
+export function callbackUrlOf({ gate, exposure }: Settings): string | undefined {
+  return gate && gateUrlOf(exposure) + CALLBACK_PATH;
 }
 
 export function isLocalName(host: string): boolean {

@@ -4,11 +4,13 @@ import { proxyContainer } from '../../chains/placement/proxy-pod.ts';
 import { routerDelayOf } from '../../config/exposure-settings.ts';
 import type { Settings } from '../../config/settings.ts';
 import { sign } from '../../config/sign.ts';
+import type { Cluster } from '../../kube/cluster.ts';
 import { gateSelector } from '../../kube/installation.ts';
 import { ANNOTATION } from '../../kube/labels.ts';
 import { digest } from '../../kube/names.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { TYPES } from '../../kube/resources.ts';
+import type { SignInConfig } from '../../model/access.ts';
 import { GATE, GATE_PORT, HOLD, type SharedGateConfig } from '../../model/shared-gate.ts';
 import { gateUrlOf } from '../../routing/hosts.ts';
 import { usesFallback } from '../../routing/shared-gate.ts';
@@ -17,6 +19,8 @@ import { GATE_FILES } from './program.generated.ts';
 import { gateRoutes } from './routes.ts';
 
 const CONFIG_FILE = 'config.json';
+/** A private authority, which the sign-in's issuer may have its certificate from. */
+const CA_FILE = 'ca.pem';
 /** For kube-proxy to send new connections to the next gate before the old one is told to stop. */
 const DRAIN_SECONDS = 3;
 
@@ -24,26 +28,41 @@ const UNPACK = `const packed = require('node:fs').readFileSync(__filename + '.br
 new Function('require', 'module', require('node:zlib').brotliDecompressSync(packed).toString())(require, module);
 `;
 
-export function gateConfigOf(settings: Settings, systemNamespace: string): SharedGateConfig {
+export function gateConfigOf(settings: Settings, systemNamespace: string, signIn?: SignInConfig): SharedGateConfig {
   return {
     systemNamespace,
     key: gateKeyOf(settings),
     url: gateUrlOf(settings.exposure),
     sleepAfter: settings.gate?.sleepAfter,
+    signIn,
   };
+}
+
+/** What the last `install` gave the gate. */
+export async function findGateConfig({ client, systemNamespace }: Cluster): Promise<SharedGateConfig | undefined> {
+  const secret = await client.get({ ...TYPES.secret, namespace: systemNamespace, name: GATE });
+  const stored = (secret?.data as Record<string, string> | undefined)?.[CONFIG_FILE];
+  return stored ? (JSON.parse(Buffer.from(stored, 'base64').toString()) as SharedGateConfig) : undefined;
 }
 
 /** The shared gate, but for its credential. */
 export function gateObjects(settings: Settings, config: SharedGateConfig): KubeObject[] {
   const { systemNamespace: namespace } = config;
-  const text = JSON.stringify(config);
+  const ca = config.signIn && settings.exposure.ca;
+  const files = { [CONFIG_FILE]: JSON.stringify(config), ...(ca && { [CA_FILE]: ca }) };
+  const data = Object.fromEntries(
+    Object.entries(files).map(([name, text]) => [name, Buffer.from(text).toString('base64')]),
+  );
   const program = programObject();
   const labels = gateSelector();
   const { pods } = settings;
   const template = {
     metadata: {
       labels: { ...pods.labels, ...labels },
-      annotations: { ...pods.annotations, [ANNOTATION.template]: sign(settings, 'template', text, 16) },
+      annotations: {
+        ...pods.annotations,
+        [ANNOTATION.template]: sign(settings, 'template', JSON.stringify(files), 16),
+      },
     },
     spec: podOf(program.metadata.name, settings),
   };
@@ -51,7 +70,7 @@ export function gateObjects(settings: Settings, config: SharedGateConfig): KubeO
   const ports = Object.values(GATE_PORT).map((port) => ({ protocol: 'TCP', port }));
   const objects: KubeObject[] = [
     program,
-    { ...TYPES.secret, metadata: { name: GATE }, data: { [CONFIG_FILE]: Buffer.from(text).toString('base64') } },
+    { ...TYPES.secret, metadata: { name: GATE }, data },
     {
       ...TYPES.deployment,
       metadata: { name: GATE, labels: template.metadata.labels },
@@ -89,6 +108,7 @@ function podOf(code: string, settings: Settings): V1PodSpec {
   const { runAsUser, runAsGroup, ...security } = container.securityContext!;
   // A cloud's load balancer sends requests to the pod itself, and takes longer to hear of the next.
   const drain = DRAIN_SECONDS + (usesFallback(exposure) ? Math.ceil(routerDelayOf(exposure) / 1000) : 0);
+  const ca = { name: 'NODE_EXTRA_CA_CERTS', value: `${container.volumeMounts![0]!.mountPath}/${CA_FILE}` };
   const listens = { tcpSocket: { port: GATE_PORT.fallback } };
   return {
     serviceAccountName: GATE,
@@ -100,6 +120,7 @@ function podOf(code: string, settings: Settings): V1PodSpec {
     containers: [
       {
         ...container,
+        env: [...container.env!, ...(settings.signIn && exposure.ca ? [ca] : [])],
         ports: Object.entries(GATE_PORT).map(([name, containerPort]) => ({ name, containerPort })),
         resources: { requests: { cpu: '50m', memory: '128Mi' }, limits: { memory: '512Mi' } },
         startupProbe: { ...listens, periodSeconds: 1, failureThreshold: 120 },

@@ -45,7 +45,7 @@ const FLAGS = {
   tlsCa: z.string(),
   tlsIssuer: nameFlag,
   dns: choiceFlag('wildcard', 'external-dns'),
-  access: choiceFlag('unlisted', 'public', 'token'),
+  access: choiceFlag('unlisted', 'public', 'token', 'team'),
   l4: z.string(),
   l4Namespace: labelFlag,
   l4Selector: selector,

@@ -48,10 +48,7 @@ test("a preview takes the secrets that the data may hold, and none that would op
     { identity: MAIN },
   );
   expect(Object.keys(kept)).toHaveLength(7);
-  expect(Object.keys(secretsInData({ kept }, revision.objects).kept).sort()).toEqual([
-    'generated.key',
-    'generated.mysql',
-  ]);
+  expect(Object.keys(secretsInData({ kept }, revision).kept).sort()).toEqual(['generated.key', 'generated.mysql']);
 });
 
 test("only a preview's own jobs run on a copy, also where it renames a volume or a database", async () => {
@@ -93,7 +90,7 @@ describe("a preview seeds itself where the base's data would not suit it:", () =
     ['a key of its own', config(), { kept: { 'generated.key': 'own' } }, 'generated.key'],
   ])('%s', async (_, changed, options, reason) => {
     const base = await side(config(), { identity: MAIN, files });
-    const preview = await side(changed, { files, kept: secretsInData(base, base.revision.objects).kept, ...options });
+    const preview = await side(changed, { files, kept: secretsInData(base, base.revision).kept, ...options });
     expect(copyOf(base, preview).whyNot).toEqual(reason && expect.stringContaining(reason));
   });
 });

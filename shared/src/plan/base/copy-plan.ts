@@ -47,7 +47,7 @@ export function planCopy(base: CopySide, preview: CopySide, empty: string[]): Co
 
   const rewritten = findRewritten(base.migrations ?? {}, preview.revision.resetOn);
   if (rewritten) return { whyNot: `it has had a migration that differs here (${rewritten})` };
-  const differing = findOwnSecret(secretsInData(base, base.revision.objects), preview);
+  const differing = findOwnSecret(secretsInData(base, base.revision), preview);
   if (differing) return { whyNot: `its data may hold its own value of ${differing}, and this environment has another` };
   return { sources, doneJobs: doneJobsOf(base, preview, sources) };
 }

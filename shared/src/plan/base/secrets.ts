@@ -9,6 +9,7 @@ import { templateOf } from '../../kube/workloads.ts';
 import { databaseOf } from '../data/databases.ts';
 import { runningContainersOf } from '../data/mounts.ts';
 import { settingsOf } from '../data/stores.ts';
+import type { Revision } from '../draft.ts';
 
 export type KeptSecrets = Pick<UsedSecrets, 'kept' | 'charts'>;
 
@@ -17,9 +18,12 @@ export type KeptSecrets = Pick<UsedSecrets, 'kept' | 'charts'>;
  * rows. The others stay the base's own, so that a preview's code can't sign in to it: Redis is told its password at each
  * start, PostgreSQL's is changed in the copy, and a gate's token is in no volume.
  */
-export function secretsInData({ kept, charts = {} }: KeptSecrets, steps: PlannedObject[]): Required<KeptSecrets> {
+export function secretsInData(
+  { kept, charts = {} }: KeptSecrets,
+  { objects: steps, gate }: Pick<Revision, 'objects' | 'gate'>,
+): Required<KeptSecrets> {
   const byKey = new Map(steps.map((step) => [keyOf(step.object), step]));
-  const [own, held]: [string[], string[]] = [[], []];
+  const [own, held]: [string[], string[]] = [[JSON.stringify(gate?.access ?? {})], []];
   for (const workload of steps.map(({ object }) => object).filter(templateOf)) {
     const container = runningContainersOf(workload).find((each) => databaseOf(each));
     const variable = (name: string): string => variableOf(container!, name, byKey) ?? '';
