@@ -8,7 +8,7 @@ import setup from '../harness/global-setup.ts';
 import { type Options, readOptions } from './rig/options.ts';
 
 const WIDE = ['sizes', 'latencies', 'sources', 'action', 'plan', 'fleet', 'health', 'inspect'];
-const OWN = ['headline', 'builds', 'hashing', 'ready', 'base', ...WIDE];
+const OWN = ['headline', 'builds', 'hashing', 'ready', 'base', 'gate', ...WIDE];
 /** Scripts beside this one, which take no options. */
 const STANDALONE = ['chains', 'portal-api', 'portal-page'];
 const GROUPS = new Map([
@@ -41,7 +41,7 @@ async function runSuite(suite: string, { runs, tools, steps, peers, small }: Opt
   );
   const [script = '', ...args] = OWN.includes(suite) ? ['run-suite.ts', suite, ...flags] : [`${suite}.ts`];
   // A thousand namespaces, or gigabytes of images, take minutes to delete, and a cluster one second.
-  const env = ['builds', 'fleet', 'health'].includes(suite)
+  const env = ['builds', 'fleet', 'gate', 'health'].includes(suite)
     ? { SLIPWAY_CLUSTER_INSTANCE: String(spareInstance()) }
     : {};
   const command = ['--conditions=slipway-source', join(import.meta.dirname, script), ...args];

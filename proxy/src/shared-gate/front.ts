@@ -3,7 +3,6 @@ import {
   type GatedPreview,
   type GateRoute,
   HOLD,
-  NO_ROUTE,
   REVISION_HEADER,
   type SharedGateConfig,
 } from '../../../shared/src/model/shared-gate.ts';
@@ -62,7 +61,8 @@ export class Front {
     const preview = this.#directory.find(hostname);
     const routes = preview?.plan.routes[hostname];
     if (isCheck(call)) {
-      if (isFallback && !(routes && preview.plan.usesFallback)) return errorReply(false, 404, NO_ROUTE.trimEnd());
+      // A deploy would take any other answer for a sign that the host's own route is in place.
+      if (isFallback && !(routes && preview.plan.usesFallback)) return unavailable(call, 'This host has no route.');
       const revision = call.request.header(REVISION_HEADER);
       if (revision && !(routes && hasCaughtUp(preview, routes, revision)))
         return unavailable(call, 'The gate has yet to see this revision.');

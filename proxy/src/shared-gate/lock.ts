@@ -14,12 +14,13 @@ export async function whileLocked(
   preview: Preview,
   state: GateState,
   work: (client: KubeClient) => Promise<unknown>,
+  onBusy?: (isAlive: boolean) => void,
 ): Promise<void> {
   const { client, namespace: name } = preview;
   const seen = await client.get<Lease>(leaseRef(preview));
   const target = { name, namespace: name, id: seen?.metadata.labels?.[LABEL.environment] ?? '' };
   // The holder is the pod, so a gate that has crashed need not wait for its own Lease to run out.
-  const options = { holder: hostname(), seen, read: () => client.get({ ...TYPES.namespace, name }) };
+  const options = { holder: hostname(), seen, onBusy, read: () => client.get({ ...TYPES.namespace, name }) };
   const [lock, namespace] = await acquireLease(client, target, options);
   try {
     if (namespace?.metadata.uid !== preview.uid || namespace.metadata.deletionTimestamp) return;

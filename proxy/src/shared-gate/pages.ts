@@ -24,7 +24,7 @@ const SCRIPT = `<script>let shown;(async function look() {
     document.title = document.querySelector('h1').textContent = title;
     if (html !== shown) document.getElementById('progress').innerHTML = shown = html;
   } else if (reply?.status < 500) return location.reload();
-  setTimeout(look, 300);
+  setTimeout(look, performance.now() < 60000 ? 300 : 3000);
 })()</script><noscript><meta http-equiv="refresh" content="3"></noscript>`;
 
 /** The same for a preview that is gone and a host that never was one. */

@@ -23,10 +23,12 @@ export function progressOf(preview: Preview): EngineProgress[] {
     const { name, needs } = sleeper;
     const problem = problems.get(name);
     if (!problem) return { sleeper, state: 'ready', summary: `${name} is ready.` };
+    if (FAILURES.includes(problem.cause)) return { sleeper, state: 'failed', summary: problem.summary };
+    // That a pod is not ready yet is worth saying only once it should be.
+    if (problem.cause !== 'not-ready' || preview.state === 'awake')
+      return { sleeper, state: 'starting', summary: problem.summary };
     const hasPod = pods.some(({ workload, state }) => workload === name && state !== 'leaving');
-    if (hasPod || preview.state === 'awake')
-      return { sleeper, state: FAILURES.includes(problem.cause) ? 'failed' : 'starting', summary: problem.summary };
-    const awaited = needs.filter((need) => problems.get(need));
+    const awaited = hasPod ? [] : needs.filter((need) => problems.get(need));
     return awaited.length
       ? { sleeper, state: 'waiting', summary: `${name} waits for ${awaited.join(', ')}.` }
       : { sleeper, state: 'starting', summary: `${name} is starting.` };

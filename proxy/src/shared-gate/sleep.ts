@@ -6,7 +6,7 @@ import { scale, suspendSchedules } from './workloads.ts';
 
 /** Stops a preview, unless a request or a deploy comes before the lock is won. */
 export function fallAsleep(preview: Preview): Promise<void> {
-  return whileLocked(preview, 'awake', async (client) => {
+  const stopIfIdle = async (client: KubeClient): Promise<void> => {
     if (!preview.use.isIdle) return;
     preview.isAboutToStop = true;
     try {
@@ -16,6 +16,10 @@ export function fallAsleep(preview: Preview): Promise<void> {
       preview.emit('change');
     }
     await stop(client, preview);
+  };
+  // Only a few previews fall asleep at once, so none may wait long for its lock.
+  return whileLocked(preview, 'awake', stopIfIdle, (isAlive) => {
+    if (isAlive) throw new Error('It is idle, but another run holds its lock.');
   });
 }
 

@@ -41,7 +41,7 @@ export async function finishWake(preview: Preview): Promise<void> {
 
     const isDone = progress.every(({ sleeper, state }) => state === 'ready' && serving.has(sleeper.name));
     if (isDone || Date.now() > wellAt + PATIENCE.failure || Date.now() > begunAt + PATIENCE.wake) return end(preview);
-    const due = startable(preview, serving);
+    const due = preview.pods.isLoaded ? startable(preview, serving) : [];
     if (due.length) await whileLocked(preview, 'waking', (client) => start(client, preview, due));
     else await preview.nextChange(LOOK_AGAIN_MS);
   }

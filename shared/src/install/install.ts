@@ -59,13 +59,15 @@ export async function planInstallation(cluster: Cluster, options: InstallOptions
     chooseGate(cluster, settings),
     checkPreviewDefaults(cluster, settings),
   ]);
+  const ofGate = gate.isInstalled ? gateObjects(settings, gateConfigOf(settings, systemNamespace, signIn)) : [];
+  const replaced = new Set(ofGate.map(placeOf));
   const objects = [
     // A namespace that was there before stays its owner's, and outlives `uninstall`.
     ...(!home || isPartOf(home, systemNamespace) ? [{ ...TYPES.namespace, metadata: { name: systemNamespace } }] : []),
     ...policyObjects(settings, systemNamespace, kinds, gate.isInstalled),
-    ...exposed.objects,
+    ...exposed.objects.filter((object) => !replaced.has(placeOf(object))),
     ...roleObjects(settings, systemNamespace, kinds, gate.isInstalled),
-    ...(gate.isInstalled ? gateObjects(settings, gateConfigOf(settings, systemNamespace, signIn)) : []),
+    ...ofGate,
     settingsObject(settings, systemNamespace),
   ].map((object: KubeObject) => ({
     ...object,

@@ -12,8 +12,6 @@ export const GATE_PORT = { routed: 8080, fallback: 8081 };
 export const CHECK_AGENT = 'slipway-check';
 /** In a check: the gate is to answer 503 until it leads to this revision's pods and no others. */
 export const REVISION_HEADER = 'x-slipway-revision';
-/** The body of the 404 for a check that came by the fallback route, as the host's own is not in place yet. */
-export const NO_ROUTE = 'This host has no route.\n';
 
 /** The limits on requests that wait for a preview. */
 export const HOLD = { seconds: 120, perPreview: 500, inAll: 1_000 };

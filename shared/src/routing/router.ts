@@ -30,8 +30,8 @@ export interface Router {
   serviceName?: string;
   /** The milliseconds that the controller may take to act on a change, given the arguments of its pods. */
   delay?(args: string[]): number;
-  /** Objects that it needs in the system namespace. */
-  installationObjects?(exposure: ExposureSettings): KubeObject[];
+  /** Objects that it needs in the system namespace. With the shared gate, it must serve routes there too. */
+  installationObjects?(exposure: ExposureSettings, hasGate?: boolean): KubeObject[];
   /** What `install` tells the operator: where routes go, and what is left to do. */
   notes(exposure: ExposureSettings, systemNamespace: string): string[];
 

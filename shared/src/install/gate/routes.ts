@@ -8,7 +8,10 @@ import type { RoutedHost } from '../../routing/router.ts';
 import { routerOf } from '../../routing/routers/index.ts';
 import { usesFallback } from '../../routing/shared-gate.ts';
 
-/** The gate's Services, the route of its own host, and the fallback route for every host that has none. */
+/**
+ * The gate's Services, the route of its own host, and the fallback route for every host that has none. The router's
+ * own objects come with them, as the gate needs those.
+ */
 export function gateRoutes(exposure: ExposureSettings, namespace: string): KubeObject[] {
   const { tls, domain } = exposure;
   const router = routerOf(exposure);
@@ -26,7 +29,11 @@ export function gateRoutes(exposure: ExposureSettings, namespace: string): KubeO
     return serviceFor(service, backend, { annotations: router.serviceAnnotations?.(route!) });
   });
   const hosts = usesFallback(exposure) ? [fallback] : hasFallback(exposure) ? [own, fallback] : [own];
-  return [...services, ...router.routes(hosts, { exposure, namespace })];
+  return [
+    ...(router.installationObjects?.(exposure, true) ?? []),
+    ...services,
+    ...router.routes(hosts, { exposure, namespace }),
+  ];
 }
 
 /** Without it, the host of a preview that is gone gets the router's own 404. */

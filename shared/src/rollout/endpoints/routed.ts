@@ -1,6 +1,5 @@
 import type { Endpoint } from '../../model/environment.ts';
 import { DiagnosedError } from '../../model/errors.ts';
-import { NO_ROUTE } from '../../model/shared-gate.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { dialService } from '../../kube/destination.ts';
 import { addressesOf } from '../../routing/address.ts';
@@ -89,7 +88,7 @@ export async function checkRouted(trial: Trial): Promise<string | undefined> {
   const meaning =
     status === 404
       ? 'has no route for it'
-      : `gets no ${endpoint.protocol === 'grpc' ? 'gRPC' : 'HTTP'} reply from ${endpoint.service}`;
+      : `gets no ${endpoint.protocol === 'grpc' ? 'gRPC' : 'HTTP'} reply from ${endpoint.service}${revision ? ' by way of the shared gate' : ''}`;
   throw failure(`${endpoint.url} still answers ${status} after ${patience / 1000} s: the router ${meaning}.`);
 }
 
@@ -110,7 +109,7 @@ export function urlToTry({ url, methods: [method] = [] }: Endpoint): URL {
 /** Whether the router may have given this reply itself, for want of a route or a pod. */
 export function mayBeRouters({ status, body }: Reply, exposure: ExposureSettings): boolean {
   if (status !== 404) return [502, 503, 504].includes(status);
-  return body === NO_ROUTE || (routerOf(exposure).isOwnNotFound?.(body) ?? true);
+  return routerOf(exposure).isOwnNotFound?.(body) ?? true;
 }
 
 /** A name under localhost leads to whichever cluster has this machine's port, and that may be another. */

@@ -95,11 +95,11 @@ function chooseGateway(request: DetectionRequest): Choice {
   return { namespace: systemNamespace, name: OWN_NAME, own: true, className };
 }
 
-export function ownGateway(exposure: ExposureSettings): KubeObject {
+export function ownGateway(exposure: ExposureSettings, hasGate = false): KubeObject {
   const router = gatewaySettingsOf(exposure);
   const { tls, domain } = exposure;
-  // The previews' namespaces have this label, and so has the one with the shared gate's routes.
-  const matchLabels = { [LABEL.managedBy]: MANAGER };
+  // The shared gate's routes are in the system namespace, which has only the first label in common with previews.
+  const matchLabels = hasGate ? { [LABEL.managedBy]: MANAGER } : { [LABEL.installation]: router.namespace };
   const common = {
     hostname: `*.${domain}`,
     allowedRoutes: { namespaces: { from: 'Selector', selector: { matchLabels } } },

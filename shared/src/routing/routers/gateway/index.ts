@@ -15,8 +15,8 @@ export function gatewayRouter(controller: GatewayController, dialect: GatewayDia
     kind: 'gateway',
     dialect: controller.dialect,
     detect: (request) => detectGateway(request, controller),
-    installationObjects: (exposure) =>
-      gatewaySettingsOf(exposure).own && !hasHostCertificates(exposure) ? [ownGateway(exposure)] : [],
+    installationObjects: (exposure, hasGate) =>
+      gatewaySettingsOf(exposure).own && !hasHostCertificates(exposure) ? [ownGateway(exposure, hasGate)] : [],
     notes(exposure) {
       const { namespace, name, className } = gatewaySettingsOf(exposure);
       const costs =
