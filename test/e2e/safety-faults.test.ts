@@ -174,9 +174,11 @@ printf '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential",
   test.concurrent.each(['HTTPS_PROXY', 'proxy-url'])('is followed through the proxy in %s', async (way) => {
     const { hostname, port } = new URL(addresses.apiServer);
     const tunnels: string[] = [];
+    let carried: number[] = [];
     const proxy = createServer().on('connect', (request, client) => {
       tunnels.push(request.url!);
       const server = connectTcp(Number(port), hostname, () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
+      server.on('data', ({ length }) => carried.push(length));
       client
         .on('error', () => server.destroy())
         .pipe(server.on('error', () => client.destroy()))
@@ -198,5 +200,12 @@ printf '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential",
     const result = await slipway(['up', '--repo', repo, '--name', way], { cwd: idleApp(), env });
     expectWithNote(result.exitCode, String(result.stderr)).toBe(0);
     expect(new Set(tunnels)).toEqual(new Set([`${hostname}:${port}`]));
+
+    // The WebSocket that `exec` and `forward` use is a connection of its own.
+    await using app = preview({}, env);
+    await app.up({ engines: { web: pageEngine('true') }, expose: {} });
+    carried = [];
+    await app.run('exec', ['--engine', 'web', '--', 'head', '-c', '1000000', '/dev/zero'], { reject: true });
+    expect(carried.reduce((sum, bytes) => sum + bytes)).toBeGreaterThan(1_000_000);
   });
 });

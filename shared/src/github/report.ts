@@ -49,6 +49,11 @@ export function asCommented(environment: Environment): Environment {
   return isOnDemand ? { ...environment, status: lastDeploy === 'rolled-back' ? 'rolled-back' : 'ready' } : environment;
 }
 
+/** The `name` of the preview that a report is about, as its heading gives it. */
+export function previewNameIn(markdown: string): string | undefined {
+  return /^### \S+ Preview `([^`\n]{1,255})` /.exec(markdown)?.[1];
+}
+
 /** Where a visitor should go: the first HTTP endpoint, or else the first of any kind. */
 export function mainEndpoint({ endpoints }: Pick<Environment, 'endpoints'>): Endpoint | undefined {
   const all = Object.values(endpoints);

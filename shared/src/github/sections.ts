@@ -28,6 +28,11 @@ export function stateMarker(environment: Environment): string {
   return `<!-- state ${createHash('sha256').update(state).digest('hex').slice(0, 12)} -->`;
 }
 
+/** Whether the section describes a preview that existed, and that no run was changing. */
+export function hasStateMarker(markdown: string): boolean {
+  return /<!-- state \w+ -->$/.test(markdown);
+}
+
 /** A comment that merely quotes ours has no sections: ours starts with a marker. */
 export function readSections(body: string): Section[] {
   // An edit in the browser saves the comment with CRLF.
