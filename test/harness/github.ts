@@ -109,6 +109,9 @@ export async function startGitHub({ delay = 0, owners = ['acme'] } = {}): Promis
     if (/^POST .*\/issues\/comments\/\d+\/reactions$/.test(route)) return { status: 201, body };
     const asked = /^GET .*\/collaborators\/(.+)\/permission$/.exec(route)?.[1];
     if (asked) return { status: 200, body: { permission: asked === 'maintainer' ? 'write' : 'read' } };
+    // The emulator takes "comments" in this route for an issue's number.
+    const commented = /^GET (.*)\/issues\/comments$/.exec(route)?.[1];
+    if (commented) return commentsOf(send, commented);
     return deployments.answer(method, url, body) ?? send(token, route + url.search, body);
   };
   const front = await startFront(answer, delay);
@@ -125,6 +128,15 @@ export async function startGitHub({ delay = 0, owners = ['acme'] } = {}): Promis
         .map((one) => ({ ...one, state: one.statuses[0]?.state ?? 'pending' })),
     close: async () => void (await Promise.all([closeFront(), emulator.close()])),
   });
+}
+
+async function commentsOf(send: Send, repoPath: string): Promise<Reply> {
+  const pulls = await send(tokens.person, `GET ${repoPath}/pulls?state=all&per_page=100`);
+  if (pulls.status !== 200) return pulls;
+  const replies = await Promise.all(
+    (pulls.body as PullRequest[]).map(({ number }) => send(tokens.person, `GET ${repoPath}/issues/${number}/comments`)),
+  );
+  return { status: 200, body: replies.flatMap(({ body }) => body) };
 }
 
 async function openPullRequest(
