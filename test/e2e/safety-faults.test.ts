@@ -7,6 +7,7 @@ import { connect, down, list, up } from '@slipway/core';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { addresses, kubectl } from '../harness/cluster.ts';
+import { pageEngine, preview } from '../harness/preview.ts';
 import { type Fault, type Proxy, type Seen, startProxy } from '../harness/proxy.ts';
 import { app, idleApp } from '../harness/safety/app.ts';
 import { confinedKubeconfig, get, repository, slipway, uniqueRepo, writeFiles } from '../harness/slipway.ts';

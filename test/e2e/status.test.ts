@@ -112,30 +112,33 @@ test.concurrent("the comment follows the CLI's changes, and a sweep makes up for
   expect(await shop.comment()).toContain('was removed');
 });
 
-test.concurrent("a sweep corrects the comment of a preview that went without a token, and not another cluster's", async () => {
-  const shop = await openShop();
-  const cli = (args, env = {}) => slipway([...args, '--repo', shop.repo], { env, reject: true });
-  const token = { GITHUB_TOKEN: tokens.workflow, GITHUB_API_URL: shop.github.apiUrl };
-  await shop.run(shop.pull.opened, { name: 'Shop front' });
-  await cli(['down', '--pr', '1', '--name', 'Shop front']);
+test.concurrent(
+  "a sweep corrects the comment of a preview that went without a token, and not another cluster's",
+  async () => {
+    const shop = await openShop();
+    const cli = (args, env = {}) => slipway([...args, '--repo', shop.repo], { env, reject: true });
+    const token = { GITHUB_TOKEN: tokens.workflow, GITHUB_API_URL: shop.github.apiUrl };
+    await shop.run(shop.pull.opened, { name: 'Shop front' });
+    await cli(['down', '--pr', '1', '--name', 'Shop front']);
 
-  const [{ id, body }] = await shop.pull.comments();
-  const rewrite = (text) =>
-    fetch(`${shop.github.apiUrl}/repos/${shop.repo}/issues/comments/${id}`, {
-      method: 'PATCH',
-      headers: { authorization: `token ${tokens.workflow}`, 'content-type': 'application/json' },
-      body: JSON.stringify({ body: text }),
-    });
-  const elsewhere = body.replaceAll('.preview.localhost', '.eu.preview.localhost');
-  await rewrite(elsewhere);
-  await cli(['gc'], token);
-  expect(await shop.comment()).toBe(elsewhere);
+    const [{ id, body }] = await shop.pull.comments();
+    const rewrite = (text) =>
+      fetch(`${shop.github.apiUrl}/repos/${shop.repo}/issues/comments/${id}`, {
+        method: 'PATCH',
+        headers: { authorization: `token ${tokens.workflow}`, 'content-type': 'application/json' },
+        body: JSON.stringify({ body: text }),
+      });
+    const elsewhere = body.replaceAll('.preview.localhost', '.eu.preview.localhost');
+    await rewrite(elsewhere);
+    await cli(['gc'], token);
+    expect(await shop.comment()).toBe(elsewhere);
 
-  await rewrite(body);
-  expect((await cli(['gc'], token)).stderr).toBe('');
-  expect(await shop.comment()).toContain('Preview `Shop front` was removed');
-  expect(shop.github.deployments(shop.repo).map(({ state }) => state)).toEqual(['inactive']);
-});
+    await rewrite(body);
+    expect((await cli(['gc'], token)).stderr).toBe('');
+    expect(await shop.comment()).toContain('Preview `Shop front` was removed');
+    expect(shop.github.deployments(shop.repo).map(({ state }) => state)).toEqual(['inactive']);
+  },
+);
 
 test.concurrent('a closed pull request removes nothing that was deployed from another GitHub', async () => {
   const idle = { engines: { web: pageEngine('true', { replicas: 0 }) }, expose: {} };

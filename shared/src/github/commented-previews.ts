@@ -21,7 +21,8 @@ export function previewsInComments(cluster: Cluster, domain: string, { api, at }
     for await (const { data } of api.paginate.iterator('GET /repos/{owner}/{repo}/issues/comments', query)) {
       for (const { body = '', user, issue_url: issue, author_association: association } of data) {
         // Anyone can paste a marker into a comment.
-        if (!user?.login.endsWith('[bot]') && !['OWNER', 'MEMBER', 'COLLABORATOR'].includes(association ?? '')) continue;
+        if (!user?.login.endsWith('[bot]') && !['OWNER', 'MEMBER', 'COLLABORATOR'].includes(association ?? ''))
+          continue;
         const pr = Number(issue.split('/').at(-1));
         for (const { name, markdown } of readSections(body)) {
           if (!hasStateMarker(markdown) || !ownHost.test(markdown)) continue;
