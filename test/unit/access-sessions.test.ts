@@ -116,6 +116,7 @@ test('thirty hosts take no more redirects in a row than a browser follows', asyn
 
 test.each([
   [{ origin: at('web', ''), 'sec-fetch-site': 'same-site' }, 200],
+  [{ origin: at('web', ':8443'), 'sec-websocket-key': 'x' }, 200],
   [{ origin: 'https://docs.example' }, 200],
   [{ origin: 'null', 'sec-fetch-site': 'same-origin' }, 200],
   [{ origin: at('other', ''), 'sec-fetch-site': 'same-site' }, 401],

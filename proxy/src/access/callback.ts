@@ -44,13 +44,11 @@ export class Logins {
   }
 
   /** The gate can't see a script leave for the provider, so such a page goes by way of `?slipway_login=URL`. */
-  beginForScript({ query, request }: Call, trusted: Set<string>): Promise<Message> | undefined {
+  beginForScript({ query, request }: Call, isOwn: (url: string) => boolean): Promise<Message> | undefined {
     if (!query.startsWith(`${LOGIN_PARAMETER}=`)) return undefined;
     const url = this.#authorizationUrl(new URLSearchParams(query).get(LOGIN_PARAMETER)!);
     // A link from elsewhere must not make this host redirect to an address of its choice.
-    const isOwnPage =
-      request.header('sec-fetch-site') === 'same-origin' ||
-      trusted.has(URL.parse(request.header('referer'))?.origin ?? '');
+    const isOwnPage = request.header('sec-fetch-site') === 'same-origin' || isOwn(request.header('referer'));
     if (url && isOwnPage) return this.#wrapState(url).then((location) => redirect(location));
     const rule = `<p><code>${LOGIN_PARAMETER}</code> takes an address whose <code>redirect_uri</code> is <code>${escapeHtml(this.#callbackUrl)}</code>, and only from this preview's own pages.</p>`;
     return Promise.resolve(page(400, 'This login cannot begin', rule));

@@ -28,8 +28,8 @@ export class Guard {
   readonly #signsInAt: string | undefined;
   readonly #sessions: Sessions | undefined;
   readonly #logins: Logins | undefined;
-  /** The origins whose pages may use a visitor's session here. */
-  readonly #trusted: Set<string>;
+  /** The preview's hosts, and the shared gate's own. */
+  readonly #hostnames: Set<string>;
 
   constructor(preview: PreviewAccess, hostname: string, own?: OwnHost) {
     const { hosts, gateUrl } = preview;
@@ -39,8 +39,7 @@ export class Guard {
     const isTeamGrantCurrent = (grant: string): boolean => !own || grant === own.signIn?.grant;
     this.#sessions = this.#host.token ? new Sessions(preview, hostname, isTeamGrantCurrent) : undefined;
     this.#logins = gateUrl ? new Logins(preview, hostname, gateUrl) : undefined;
-    const urls = [...Object.values(hosts).map(({ url }) => url), ...(gateUrl ? [gateUrl] : [])];
-    this.#trusted = new Set([...urls.map((url) => new URL(url).origin), ...(this.#host.corsOrigins ?? [])]);
+    this.#hostnames = new Set([...Object.keys(hosts), ...(gateUrl ? [new URL(gateUrl).hostname] : [])]);
   }
 
   async handle(call: Call, onward: Onward): Promise<Message> {
@@ -70,22 +69,34 @@ export class Guard {
   #admit(call: Call, onward: Onward): Promise<Message> {
     const logins = this.#logins;
     if (!logins) return onward.forward();
-    return logins.beginForScript(call, this.#trusted) ?? onward.forward().then((reply) => logins.mark(reply));
+    return (
+      logins.beginForScript(call, (url) => this.#isOwn(url)) ?? onward.forward().then((reply) => logins.mark(reply))
+    );
   }
 
   /** Previews are one site to a browser, so it sends this one's cookie with the calls of another's page too. */
   #isFromTrustedPage(request: Message): boolean {
     const origin = request.header('origin');
-    if (!origin || this.#trusted.has(origin)) return true;
+    if (!origin || this.#trusts(origin)) return true;
     const site = request.header('sec-fetch-site');
     // A page whose referrer policy is no-referrer posts its forms with the origin "null".
     return site === 'same-origin' || (!site && origin === 'null');
   }
 
+  /** Whether pages of this origin may use a visitor's session here. */
+  #trusts(origin: string): boolean {
+    return this.#isOwn(origin) || Boolean(this.#host.corsOrigins?.includes(origin));
+  }
+
+  /** By name alone, since a forwarded port or a proxy in front changes the rest of an origin. */
+  #isOwn(url: string): boolean {
+    return this.#hostnames.has(URL.parse(url)?.hostname ?? '');
+  }
+
   async #answerPreflight(call: Call, onward: Onward): Promise<Message> {
     const reply = await onward.preflight();
     if (reply) return withoutContent(reply);
-    return this.#trusted.has(call.request.header('origin')) ? allowPreflight(call) : this.#refuse(call, false);
+    return this.#trusts(call.request.header('origin')) ? allowPreflight(call) : this.#refuse(call, false);
   }
 
   #refuse(call: Call, hadLink: boolean): Message {
