@@ -1,4 +1,4 @@
-// Stands in for an API server that holds many environments: it serves their Namespaces, the settings and no pod.
+// Stands in for an API server that holds many environments: it serves their Namespaces and states, the settings and no pod.
 // Real ones would take the cluster minutes to delete.
 import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
@@ -6,9 +6,11 @@ import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { targetOf } from '../../shared/src/kube/names.ts';
+import { type Target, targetOf } from '../../shared/src/kube/names.ts';
 import { connect } from '../../shared/src/kube/cluster.ts';
 import { settingsSchema } from '../../shared/src/config/settings.ts';
+import type { TimelineEntry } from '../../shared/src/model/environment.ts';
+import { stateObject } from '../../shared/src/state/stored.ts';
 import { settingsObject } from '../../shared/src/state/settings.ts';
 import { blankRecord, type EnvironmentRecord, namespaceObject } from '../../shared/src/state/record.ts';
 
@@ -29,8 +31,24 @@ const settings = settingsSchema.parse({ salt: 's'.repeat(32), exposure: { domain
 const HOUR = 3_600_000;
 const installation = connect({ systemNamespace: 'slipway-system' });
 
+function targetNumber(number: number): Target {
+  return targetOf(installation, { repo: FLEET_REPOSITORIES[number % FLEET_REPOSITORIES.length]!, pr: number });
+}
+
+/** Its last rollout built twelve images, and started twelve engines. */
+function stateNumber(number: number): object {
+  const at = (second: number): string => new Date(Date.now() - HOUR + second * 1000).toISOString();
+  const timeline = Array.from({ length: 12 }, (_, index): TimelineEntry[] => [
+    { at: at(0), build: `service-${index}`, state: 'building', message: 'building' },
+    { at: at(1 + index), build: `service-${index}`, state: 'built', message: 'built' },
+    { at: at(13), engine: `service-${index}`, state: 'starting', message: 'starting' },
+    { at: at(14 + index), engine: `service-${index}`, state: 'ready', message: 'ready' },
+  ]).flat();
+  return stateObject({ kept: {}, masks: [], timeline }, targetNumber(number), settings);
+}
+
 function namespaceNumber(number: number): object {
-  const target = targetOf(installation, { repo: FLEET_REPOSITORIES[number % FLEET_REPOSITORIES.length]!, pr: number });
+  const target = targetNumber(number);
   const host = `web-${target.name}.preview.localhost`;
   const record: EnvironmentRecord = {
     ...blankRecord(target.identity, new Date(Date.now() - ((number * 37) % 48) * HOUR - number).toISOString()),
@@ -72,6 +90,8 @@ export async function startFleet(count: number): Promise<Fleet> {
     }
     requests++;
     if (pathname.endsWith('/pods')) return void response.end('{"items":[],"metadata":{"resourceVersion":"1"}}');
+    const [, number, rest] = /^\/api\/v1\/namespaces\/[^/]+-pr-(\d+)-\w+(\/secrets\/.+)?$/.exec(pathname) ?? [];
+    if (number) return void response.end(JSON.stringify((rest ? stateNumber : namespaceNumber)(Number(number))));
     if (pathname.includes('/secrets/'))
       return void response.end(JSON.stringify(settingsObject(settings, installation.systemNamespace)));
     if (pathname !== '/api/v1/namespaces') return void response.writeHead(404).end();

@@ -1,13 +1,14 @@
-// How soon the portal's list is usable in Chromium, with few environments and with many. Prints a Markdown table.
+// How soon the portal's pages are usable in Chromium, with few environments and with many. Prints a Markdown table.
 import type { Page } from 'playwright-core';
 import { until } from '../cluster/waiting.ts';
+import { configurable } from '../fixtures/portal-browser/cases.ts';
 import { launchBrowser, signIn } from '../portal/browser.ts';
 import { buildApp } from '../portal/build-app.ts';
 import { type Portal, startPortal } from '../portal/start.ts';
 import { FLEET_REPOSITORIES, startFleet } from './portal-fleet.ts';
 
 const SIZES = [40, 1000];
-const RUNS = 5;
+const RUNS = process.argv.includes('--small') ? 1 : 5;
 const ROWS = '[aria-label="Environments"] tbody tr';
 const CATALOG_ROW = 'a[href^="/catalog/default/component/"]';
 
@@ -34,6 +35,15 @@ async function load(page: Page, path: string, isDone: string): Promise<number> {
   return timed(page, 'start = 0', isDone);
 }
 
+async function openLaunchForm(page: Page): Promise<number> {
+  await load(page, '/catalog/default/component/service-12/previews', 'rows().length');
+  return timed(
+    page,
+    `[...document.querySelectorAll('.slipway button')].find((button) => button.textContent === 'Launch').click()`,
+    `document.querySelectorAll('.slipway-variable').length === 8`,
+  );
+}
+
 /** One round, in which each step starts where the last one ended. */
 async function round(page: Page): Promise<Record<string, number>> {
   const type = `const field = document.querySelector('[aria-label="Search environments"]').closest('.slipway-search').querySelector('input');
@@ -56,6 +66,17 @@ async function round(page: Page): Promise<Record<string, number>> {
       type,
       `rows().every((row) => row.textContent.includes('change-37'))`,
     ),
+    'Open an environment, with a rollout of 24 bars': await timed(
+      page,
+      `rows()[0].querySelector('a').click()`,
+      `document.querySelectorAll('.slipway-bar').length === 24`,
+    ),
+    'Return to the search by the breadcrumb': await timed(
+      page,
+      `document.querySelector('#Breadcrumbs a').click()`,
+      `rows().length && rows().every((row) => row.textContent.includes('change-37'))`,
+    ),
+    "Open the launch form, with the repository's 8 variables": await openLaunchForm(page),
   };
 }
 
@@ -72,7 +93,7 @@ function median(values: number[]): number {
 
 await buildApp();
 const fleet = await startFleet(0);
-const repositories = Object.fromEntries(FLEET_REPOSITORIES.map((repo) => [repo, { branches: { main: {} } }]));
+const repositories = Object.fromEntries(FLEET_REPOSITORIES.map((repo) => [repo, { branches: { main: configurable } }]));
 const portal = await startPortal({ app: true, cluster: { kubeconfigFile: fleet.kubeconfigFile }, repositories });
 const browser = await launchBrowser();
 try {

@@ -9,8 +9,9 @@ import { branches, chained, MARKUP, shop } from '../fixtures/portal-browser/shop
 import { runAction } from '../harness/action.ts';
 import { startGitHub } from '../harness/github.ts';
 import { confinedKubeconfig, get, repository, uniqueRepo } from '../harness/slipway.ts';
-import { accessibilityFindings, launchBrowser, signIn, type Visit, type Visitor } from '../portal/browser.ts';
+import { launchBrowser, signIn, type Visit, type Visitor } from '../portal/browser.ts';
 import { buildApp } from '../portal/build-app.ts';
+import { partsOf, patience, refusal, textOf } from '../portal/parts.ts';
 import { type Portal, startPortal } from '../portal/start.ts';
 import { eventually, expectWithNote, onTestFinished } from '../jest/extensions.ts';
 
@@ -19,12 +20,7 @@ const [SHOP, BLOG] = [`${organisation}/shop`, `${organisation}/blog`];
 // Other tests share the cluster.
 const OURS = `/previews?search=${organisation}`;
 const TITLE = `Add a basket ${MARKUP}`;
-const error = { name: 'ServiceUnavailableError', message: 'The backend is starting' };
-const unavailable = {
-  status: 503,
-  json: { error, request: { method: 'GET', url: '/' }, response: { statusCode: 503 } },
-};
-const patience = { timeout: 60_000, interval: 100 };
+const unavailable = refusal(503, 'ServiceUnavailableError', 'The backend is starting');
 
 const cluster = connect({ kubeconfigFile: confinedKubeconfig });
 const deadCluster = createServer((socket) => socket.destroy());
@@ -91,20 +87,7 @@ afterAll(async () => {
   await cluster.close();
 });
 
-const textOf = (locator: Locator) => eventually(() => locator.innerText(), patience);
-const button = (name: string, within: Page | Locator = page) => within.getByRole('button', { name, exact: true });
-const rows = (on = page) => on.getByRole('grid', { name: 'Environments' }).locator('tbody').getByRole('row');
-const rowCount = () => eventually(() => rows().count(), patience);
-const dialog = () => page.getByRole('dialog');
-const statusBadge = () => page.getByRole('status', { name: 'Status' });
-const logs = () => page.getByRole('log', { name: 'Log lines' });
-const fact = (label: string) => page.getByRole('term').filter({ hasText: label }).locator('+ dd');
-
-/** The whole of the plugin's own pages, and its parts of the catalog's. */
-async function expectAccessible(on = page) {
-  const isOurs = new URL(on.url()).pathname.startsWith('/previews');
-  expect(await accessibilityFindings(on, isOurs ? 'html' : '.slipway')).toEqual([]);
-}
+const { button, confirm, dialog, expectAccessible, fact, logs, rowCount, rows, statusBadge } = partsOf(() => page);
 
 async function visit(path: string, how: Visit) {
   const visitor = await signIn(browser, portal, path, how);
@@ -118,11 +101,6 @@ async function textBehind(link: Locator) {
   const text = await tab.locator('body').innerText();
   await tab.close();
   return text.trim();
-}
-
-async function confirm(verb: string) {
-  await button(verb, dialog()).click();
-  await dialog().waitFor({ state: 'detached' });
 }
 
 // One visit, in order: each test goes on from the page where the last one ended.
@@ -155,7 +133,7 @@ describe('a developer', () => {
     for (const key of ['ArrowRight', 'ArrowRight', 'Enter']) await page.keyboard.press(key);
     await page.getByRole('heading', { name: TITLE }).waitFor();
     await textOf(page.getByRole('group', { name: 'Picture' })).toContain('Waits for the engine api.');
-    await textOf(page.getByRole('region', { name: 'Last rollout' })).toMatch(/api ready.*web ready/s);
+    await textOf(page.getByRole('region', { name: 'Last rollout' })).toMatch(/api\s+ready \d.*web\s+ready \d/s);
     await button('Copy the address of web').click();
     await eventually(() => page.evaluate('navigator.clipboard.readText()'), patience).toBe(preview.url);
     await expectAccessible();
@@ -231,10 +209,8 @@ describe('a developer', () => {
     await dialog().getByLabel('Branch, tag or commit').fill('main');
     await dialog().getByRole('button', { name: 'Lifetime' }).click();
     await page.getByRole('option', { name: '4 hours' }).click();
-    await button('Add a variable').click();
-    await page.keyboard.type('flavour');
-    await page.keyboard.press('Tab');
-    await page.keyboard.type('mint');
+    await textOf(dialog()).toContain('This creates guest/main.');
+    await dialog().getByRole('textbox', { name: 'flavour' }).fill('mint');
     await expectAccessible();
     await page.keyboard.press('Enter');
     await page.getByText('The environment is ready').waitFor();
@@ -264,7 +240,7 @@ describe('a developer', () => {
     expect(status).toBe('ready');
     await button('Delete').click();
     await confirm('Delete');
-    await page.waitForURL('/previews');
+    await page.waitForURL(({ pathname, search }) => pathname + search === OURS);
     await eventually(async () => (await get(endpoints.web!.url)).status, patience).toBe(404);
   });
 

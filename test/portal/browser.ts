@@ -55,6 +55,8 @@ export async function accessibilityFindings(page: Page, within = 'html'): Promis
     .include(within)
     // React Aria keeps a spoken announcement for seven seconds, even when the button that it names has gone.
     .exclude('[data-live-announcer]')
+    // Backstage's own menu button on a phone has no name.
+    .exclude('.MuiBottomNavigationAction-root')
     .options({ resultTypes: ['violations'] })
     .analyze();
   return violations

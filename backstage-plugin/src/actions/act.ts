@@ -1,12 +1,12 @@
 import { useApi } from '@backstage/core-plugin-api';
 import { useState } from 'react';
 import { type Address, type SlipwayClient, slipwayApiRef } from '../api/client.ts';
-import { problemOf } from '../api/problem.ts';
+import { type Problem, problemOf } from '../api/problem.ts';
 
 export interface Actor {
   /** The verb of the action under way. */
   pending?: string;
-  failure?: { verb: string; message: string };
+  failure?: { verb: string; problem: Problem };
   act: (verb: string, action: (client: SlipwayClient) => Promise<unknown>) => void;
 }
 
@@ -21,7 +21,7 @@ export function useActor({ cluster, name }: Address): Actor {
       action(client)
         .then(
           () => setState({}),
-          (error: unknown) => setState({ failure: { verb, message: problemOf(error).message } }),
+          (error: unknown) => setState({ failure: { verb, problem: problemOf(error) } }),
         )
         .finally(() => client.changes.announce({ type: 'change', cluster, name, deleted: false }));
     },

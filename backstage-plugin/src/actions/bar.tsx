@@ -7,24 +7,25 @@ import {
   RiExternalLinkLine,
   RiMoonLine,
   RiPushpin2Line,
-  RiRestartLine,
   RiSunLine,
   RiUnpinLine,
 } from '@remixicon/react';
-import { isServing, type PortalEnvironment } from '@slipway/core/browser';
+import { isGated, isServing, type PortalEnvironmentDetail } from '@slipway/core/browser';
 import { type ReactElement, useState } from 'react';
 import { useNavigate } from 'react-router-dom';
+import { DURATIONS } from '../display/durations.ts';
 import { mainUrlOf } from '../display/wording.ts';
+import { LaunchButton } from '../launch/button.tsx';
 import { rootRouteRef } from '../routes.ts';
 import type { Actor } from './act.ts';
 import { Confirm } from './confirm.tsx';
 import { DeleteDialog } from './delete.tsx';
 import { download } from './download.ts';
-
-const EXTENSIONS = { '4h': '4 hours', '1d': '1 day', '3d': '3 days', '1w': '1 week' };
+import { Reset } from './reset.tsx';
+import { Share } from './share.tsx';
 
 interface Props {
-  environment: PortalEnvironment;
+  environment: PortalEnvironmentDetail;
   actor: Actor;
 }
 
@@ -32,8 +33,9 @@ export function ActionBar({ environment, actor }: Props): ReactElement {
   const navigate = useNavigate();
   const root = useRouteRef(rootRouteRef);
   const [isDeleting, setDeleting] = useState(false);
-  const { can, status, name } = environment;
+  const { can, status, name, gate } = environment;
   const url = mainUrlOf(environment);
+  const answers = isServing(status) || status === 'degraded' || (status === 'sleeping' && gate?.wakesOnRequest);
 
   function saveDump(): void {
     actor.act('make a dump', async (client) => {
@@ -43,13 +45,19 @@ export function ActionBar({ environment, actor }: Props): ReactElement {
 
   return (
     <div className="slipway-row" role="group" aria-label="Actions">
-      {url && (isServing(status) || status === 'degraded') && (
+      {url && answers && (
         <ButtonLink href={url} target="_blank" rel="noopener noreferrer" iconEnd={<RiExternalLinkLine aria-hidden />}>
           Open
         </ButtonLink>
       )}
+      {environment.relaunch && status !== 'terminating' && (
+        <LaunchButton request={environment.relaunch} variant="secondary">
+          Update
+        </LaunchButton>
+      )}
       {can.manage && status !== 'terminating' && (
         <>
+          {Object.values(environment.endpoints).some(isGated) && <Share address={environment} />}
           <SleepOrWake environment={environment} actor={actor} />
           <Lifetime environment={environment} actor={actor} />
           <Reset environment={environment} actor={actor} />
@@ -90,6 +98,7 @@ export function ActionBar({ environment, actor }: Props): ReactElement {
 function SleepOrWake({ environment: params, actor: { act, pending } }: Props): ReactElement {
   const [isAsking, setAsking] = useState(false);
   const isAsleep = params.status === 'sleeping';
+  const wakesOnRequest = params.gate?.wakesOnRequest;
 
   function sleep(): void {
     setAsking(false);
@@ -103,7 +112,7 @@ function SleepOrWake({ environment: params, actor: { act, pending } }: Props): R
   return (
     <>
       <Button
-        variant={isAsleep ? 'primary' : 'secondary'}
+        variant={isAsleep && !wakesOnRequest ? 'primary' : 'secondary'}
         iconStart={isAsleep ? <RiSunLine aria-hidden /> : <RiMoonLine aria-hidden />}
         isPending={pending === 'put it to sleep' || pending === 'wake it'}
         isDisabled={params.status === 'deploying'}
@@ -113,37 +122,9 @@ function SleepOrWake({ environment: params, actor: { act, pending } }: Props): R
       </Button>
       {isAsking && (
         <Confirm title="Put it to sleep?" verb="Sleep" onConfirm={sleep} onClose={() => setAsking(false)}>
-          Its engines stop, and its URLs don't answer until it is woken. Data on volumes is kept; what is only in memory
-          is lost.
-        </Confirm>
-      )}
-    </>
-  );
-}
-
-function Reset({ environment: params, actor: { act, pending } }: Props): ReactElement {
-  const [isAsking, setAsking] = useState(false);
-
-  function reset(): void {
-    setAsking(false);
-    act('reset it', (client) => client.call('POST /environments/:cluster/:name/reset', { params }));
-  }
-
-  return (
-    <>
-      <Button
-        variant="secondary"
-        iconStart={<RiRestartLine aria-hidden />}
-        isPending={pending === 'reset it'}
-        isDisabled={params.status === 'deploying'}
-        onPress={() => setAsking(true)}
-      >
-        Reset
-      </Button>
-      {isAsking && (
-        <Confirm title="Reset its data?" verb="Reset" onConfirm={reset} onClose={() => setAsking(false)}>
-          Its databases and other volumes return to their first state, and its jobs run again. What was entered since is
-          lost for good. The commit and the URLs stay.
+          Its engines stop,{' '}
+          {wakesOnRequest ? 'until somebody opens one of its URLs' : "and its URLs don't answer until it is woken"}.
+          Data on volumes is kept; what is only in memory is lost.
         </Confirm>
       )}
     </>
@@ -176,7 +157,7 @@ function Lifetime({ environment: params, actor: { act, pending } }: Props): Reac
           Extend
         </Button>
         <Menu>
-          {Object.entries(EXTENSIONS).map(([duration, label]) => (
+          {DURATIONS.map(({ id: duration, label }) => (
             <MenuItem key={duration} onAction={() => extend(duration)}>{`By ${label}`}</MenuItem>
           ))}
         </Menu>

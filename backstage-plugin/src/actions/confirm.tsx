@@ -14,14 +14,16 @@ interface Props {
 export function Confirm({ title, verb, isPending, onConfirm, onClose, children }: Props): ReactElement {
   return (
     <Dialog isOpen onOpenChange={() => isPending || onClose()} width={480} className="slipway">
-      <DialogHeader>{title}</DialogHeader>
+      <DialogHeader data-closable={!isPending}>{title}</DialogHeader>
       <DialogBody>
         <div className="slipway-stack">{children}</div>
       </DialogBody>
       <DialogFooter>
-        <Button variant="secondary" autoFocus isDisabled={isPending} onPress={onClose}>
-          Cancel
-        </Button>
+        {!isPending && (
+          <Button variant="secondary" autoFocus onPress={onClose}>
+            Cancel
+          </Button>
+        )}
         <Button destructive isPending={isPending} onPress={onConfirm}>
           {verb}
         </Button>

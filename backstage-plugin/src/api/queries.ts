@@ -1,5 +1,12 @@
 import { useApi } from '@backstage/core-plugin-api';
-import type { ClusterEvent, EnvironmentPage, Launch, ListQuery, PortalEnvironmentDetail } from '@slipway/core/browser';
+import type {
+  ClusterEvent,
+  EnvironmentPage,
+  Launch,
+  ListQuery,
+  PortalEnvironmentDetail,
+  Removal,
+} from '@slipway/core/browser';
 import { useEffect } from 'react';
 import useSWR, { type SWRConfiguration } from 'swr';
 import { type Address, slipwayApiRef } from './client.ts';
@@ -26,6 +33,13 @@ export function useEnvironment(params: Address): Live<PortalEnvironmentDetail> {
   const client = useApi(slipwayApiRef);
   const fetch = (): Promise<PortalEnvironmentDetail> => client.call('GET /environments/:cluster/:name', { params });
   return useLive(['detail', params], fetch, { refreshInterval: detailInterval }, params);
+}
+
+/** What became of an environment that is gone. The backend answers 404 if it did not see it go. */
+export function useRemoval(params: Address): Live<Removal> {
+  const client = useApi(slipwayApiRef);
+  const fetch = (): Promise<Removal> => client.call('GET /environments/:cluster/:name/removal', { params });
+  return useLive(['removal', params], fetch, {}, params);
 }
 
 export function useEvents(params: Address): Live<{ items: ClusterEvent[] }> {

@@ -20,7 +20,9 @@ export function Chains({ environment }: { environment: EnvironmentDetail }): Rea
               <td>{name}</td>
               <td>{placement}</td>
               {(['calls', 'dropped', 'errors'] as const).map((figure) => (
-                <td key={figure}>{counters ? figureOf(counters[figure]) : '–'}</td>
+                <td key={figure} data-label={figure}>
+                  {counters ? figureOf(counters[figure]) : '–'}
+                </td>
               ))}
               <td className="slipway-quiet">
                 {Object.entries(counters?.values ?? {}).map(([key, value]) => (

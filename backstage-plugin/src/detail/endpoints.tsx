@@ -1,17 +1,16 @@
-import { ButtonIcon, Text, VisuallyHidden } from '@backstage/ui';
-import { RiCheckLine, RiFileCopyLine } from '@remixicon/react';
-import type { Environment } from '@slipway/core/browser';
-import { type ReactElement, useRef, useState } from 'react';
-import { OutsideLink } from '../display/links.tsx';
+import { Text } from '@backstage/ui';
+import type { Endpoint, PortalEnvironment } from '@slipway/core/browser';
+import type { ReactElement } from 'react';
+import { Copyable } from '../display/copyable.tsx';
 import { Panel } from '../display/panel.tsx';
 
-export function Endpoints({ environment }: { environment: Environment }): ReactElement {
+export function Endpoints({ environment }: { environment: PortalEnvironment }): ReactElement {
   const endpoints = Object.entries(environment.endpoints);
   return (
     <Panel title="Endpoints">
       {!endpoints.length && (
-        <Text as="p" color="secondary">
-          Nothing is reachable from outside. Name a port under <code>expose</code> in slipway.yaml.
+        <Text as="p" color="secondary" className="slipway-lines">
+          {environment.whyNoUrl ?? 'Nothing is reachable from outside. Name a port under "expose" in slipway.yaml.'}
         </Text>
       )}
       <ul className="slipway-items">
@@ -24,11 +23,7 @@ export function Endpoints({ environment }: { environment: Environment }): ReactE
             <div>
               <Copyable what={`the address of ${name}`} text={url} href={protocol === 'http' ? url : undefined} />
               {command && <Copyable what={`the command for ${name}`} text={command} />}
-              {access === 'token' && (
-                <p className="slipway-quiet">
-                  It asks for an access token, which <code>slipway token</code> prints.
-                </p>
-              )}
+              <WayIn access={access} canShare={environment.can.manage} />
               {unchecked && <p className="slipway-quiet">Not checked when it was deployed: {unchecked}</p>}
             </div>
           </li>
@@ -38,37 +33,14 @@ export function Endpoints({ environment }: { environment: Environment }): ReactE
   );
 }
 
-function Copyable({ what, text, href }: { what: string; text: string; href?: string }): ReactElement {
-  const code = useRef<HTMLElement>(null);
-  const [outcome, setOutcome] = useState<'copied' | 'selected'>();
-
-  async function copy(): Promise<void> {
-    try {
-      await navigator.clipboard.writeText(text);
-      setOutcome('copied');
-    } catch {
-      // A portal on plain HTTP has no clipboard.
-      if (code.current) getSelection()?.selectAllChildren(code.current);
-      setOutcome('selected');
-    }
-  }
-
+function WayIn({ access, canShare }: { access: Endpoint['access']; canShare: boolean }): ReactElement | null {
+  if (access !== 'team' && access !== 'token') return null;
   return (
-    <div className="slipway-copyable">
-      <code ref={code}>
-        <OutsideLink href={href}>{text}</OutsideLink>
-      </code>
-      <span role="status" className="slipway-quiet">
-        {outcome === 'copied' && <VisuallyHidden>Copied</VisuallyHidden>}
-        {outcome === 'selected' && 'Press Ctrl+C'}
-      </span>
-      <ButtonIcon
-        variant="tertiary"
-        aria-label={`Copy ${what}`}
-        icon={outcome === 'copied' ? <RiCheckLine aria-hidden /> : <RiFileCopyLine aria-hidden />}
-        onPress={() => void copy()}
-        onBlur={() => setOutcome(undefined)}
-      />
-    </div>
+    <p className="slipway-quiet">
+      {access === 'team'
+        ? 'The team signs in. Anyone else needs a guest link'
+        : 'It opens only with a guest link or its token'}
+      {canShare ? '. Share makes a link.' : ". Ask the environment's owner for a link."}
+    </p>
   );
 }

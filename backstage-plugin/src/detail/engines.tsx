@@ -6,6 +6,7 @@ import { Confirm } from '../actions/confirm.tsx';
 import { Grid } from '../display/grid.tsx';
 import { Panel } from '../display/panel.tsx';
 import { StatusBadge } from '../display/status.tsx';
+import { imageOf } from '../display/wording.ts';
 
 interface Props {
   environment: PortalEnvironmentDetail;
@@ -35,14 +36,20 @@ export function Engines({ environment, actor, onLogs }: Props): ReactElement {
           <tr key={engine.name}>
             <th scope="row">
               {engine.name}
-              <div className="slipway-quiet">{engine.image}</div>
+              <div className="slipway-quiet" title={engine.image}>
+                {imageOf(engine.image)}
+              </div>
             </th>
             <td>
               <StatusBadge status={engine.state} />
               {engine.detail && <div className="slipway-quiet">{engine.detail}</div>}
             </td>
-            <td>{engine.kind === 'job' ? '–' : `${engine.replicas.ready}/${engine.replicas.wanted}`}</td>
-            <td className={engine.restarts ? 'slipway-warning' : ''}>{engine.restarts}</td>
+            <td data-label="Ready">
+              {engine.kind === 'job' ? '–' : `${engine.replicas.ready}/${engine.replicas.wanted}`}
+            </td>
+            <td data-label="Restarts" className={engine.restarts ? 'slipway-warning' : ''}>
+              {engine.restarts}
+            </td>
             <td className="slipway-buttons">
               {can.logs && (
                 <Button variant="secondary" aria-label={`Logs of ${engine.name}`} onPress={() => onLogs(engine.name)}>

@@ -3,7 +3,8 @@ import type { Address } from '../api/client.ts';
 import { useEvents } from '../api/queries.ts';
 import { Grid } from '../display/grid.tsx';
 import { Panel } from '../display/panel.tsx';
-import { Empty, FetchProblem, Loading } from '../display/states.tsx';
+import { FetchProblem } from '../display/problem.tsx';
+import { Empty, Loading } from '../display/states.tsx';
 import { Age } from '../display/time.tsx';
 
 export function Events({ address }: { address: Address }): ReactElement {
@@ -17,17 +18,17 @@ export function Events({ address }: { address: Address }): ReactElement {
         <Empty title="No recent events">Kubernetes usually forgets an event after an hour.</Empty>
       )}
       {events && events.length > 0 && (
-        <Grid label="Events, newest first" columns={['Age', 'Reason', 'Object', 'Message']}>
+        <Grid label="Events, newest first" columns={['When', 'Reason', 'Object', 'Message']}>
           {events.map(({ at, type, reason, object, message, count }, index) => (
             <tr key={index}>
               <td>
-                <Age since={at} />
+                <Age since={at} suffix=" ago" />
               </td>
               <td>{type === 'Warning' ? <strong className="slipway-warning">Warning: {reason}</strong> : reason}</td>
               <td>
                 <code>{object}</code>
               </td>
-              <td>
+              <td className="slipway-message">
                 <p>
                   {message} {count > 1 && <span className="slipway-quiet">({count} times)</span>}
                 </p>

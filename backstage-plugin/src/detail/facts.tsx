@@ -9,7 +9,7 @@ import { Age, TimeLeft } from '../display/time.tsx';
 import { figureOf, memoryOf, ownerOf, sourceOf } from '../display/wording.ts';
 
 export function Facts({ environment }: { environment: PortalEnvironment }): ReactElement {
-  const { identity, commit, components, ownerRef, requests, data } = environment;
+  const { identity, commit, components, ownerRef, requests, data, gate } = environment;
   const facts: Record<string, ReactNode> = {
     [identity.pr ? 'Pull request' : 'Repository']: <OutsideLink href={commit.url}>{sourceOf(environment)}</OutsideLink>,
     Commit: (commit.sha ?? commit.branch) && (
@@ -21,6 +21,8 @@ export function Facts({ environment }: { environment: PortalEnvironment }): Reac
     Owner: ownerRef ? <CatalogLink entityRef={ownerRef} /> : ownerOf(environment),
     Age: <Age since={environment.createdAt} />,
     'Time left': <TimeLeft environment={environment} />,
+    'Last used': gate?.usedAt && <Age since={gate.usedAt} suffix=" ago" />,
+    ...sleepOf(environment),
     Requests: `${figureOf(requests.cpu)} CPU, ${memoryOf(requests.memory)}`,
     [`Namespace on ${environment.cluster}`]: <code>{environment.namespace}</code>,
     Data: data && describeDataOrigin(data),
@@ -37,6 +39,12 @@ export function Facts({ environment }: { environment: PortalEnvironment }): Reac
         ))}
     </dl>
   );
+}
+
+/** What the shared gate does with it. */
+function sleepOf({ status, gate }: PortalEnvironment): Record<string, ReactNode> {
+  if (status === 'sleeping') return { Wakes: gate?.wakesOnRequest && 'When somebody opens it' };
+  return { Sleeps: gate?.sleepAfter && `After ${gate.sleepAfter} without use`, 'Stays awake': gate?.staysAwake };
 }
 
 function CatalogLink({ entityRef }: { entityRef: string }): ReactElement {

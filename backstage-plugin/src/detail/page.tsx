@@ -1,7 +1,6 @@
-import { useRouteRef } from '@backstage/core-plugin-api';
 import { BreadcrumbEntry } from '@backstage/frontend-plugin-api';
-import { Alert, ButtonLink, Tab, TabList, TabPanel, Tabs, Text } from '@backstage/ui';
-import type { PortalEnvironmentDetail } from '@slipway/core/browser';
+import { Tab, TabList, TabPanel, Tabs, Text } from '@backstage/ui';
+import { type Launch, listedNameOf, type PortalEnvironmentDetail } from '@slipway/core/browser';
 import { type ReactElement, useEffect, useRef } from 'react';
 import { useLocation, useSearchParams } from 'react-router-dom';
 import '../../styles/detail.css';
@@ -10,32 +9,25 @@ import { ActionBar } from '../actions/bar.tsx';
 import { type Address, searchParamsOf } from '../api/client.ts';
 import { problemOf } from '../api/problem.ts';
 import { useEnvironment } from '../api/queries.ts';
-import { Empty, FetchProblem, Loading } from '../display/states.tsx';
+import { FetchProblem, ProblemAlert } from '../display/problem.tsx';
+import { Loading } from '../display/states.tsx';
 import { StatusBadge } from '../display/status.tsx';
 import { mainUrlOf, titleOf } from '../display/wording.ts';
 import { LaunchNotices } from '../launch/notices.tsx';
 import { Logs } from '../logs/logs.tsx';
-import { rootRouteRef } from '../routes.ts';
 import { Events } from './events.tsx';
 import { Facts } from './facts.tsx';
+import { Gone } from './gone.tsx';
 import { Overview } from './overview.tsx';
 import { Trouble } from './trouble.tsx';
 
 export function EnvironmentPage({ address }: { address: Address }): ReactElement {
-  const root = useRouteRef(rootRouteRef);
   const { pathname } = useLocation();
   const live = useEnvironment(address);
-  if (live.error && problemOf(live.error).status === 404) {
-    return (
-      <Empty title="There is no such environment" action={<ButtonLink href={root()}>See all environments</ButtonLink>}>
-        If a pull request's first deploy failed, nothing was kept: Slipway's comment on the pull request and the
-        workflow's log say why. Otherwise {address.name} has expired or been deleted, or its pull request was closed. A
-        new push or launch makes it again.
-      </Empty>
-    );
-  }
+  if (live.error && problemOf(live.error).status === 404) return <Gone address={address} />;
+  const label = live.data ? listedNameOf(live.data.identity) : address.name;
   return (
-    <BreadcrumbEntry entry={{ label: address.name, href: pathname }}>
+    <BreadcrumbEntry entry={{ label, href: pathname }}>
       <div className="slipway-stack">
         <FetchProblem what="this environment" live={live} />
         {live.data && <Detail environment={live.data} address={address} />}
@@ -43,6 +35,11 @@ export function EnvironmentPage({ address }: { address: Address }): ReactElement
       </div>
     </BreadcrumbEntry>
   );
+}
+
+/** Whether a launch is of this environment, and the environment's own diagnosis does not tell how it ended. */
+function isUntold({ cluster, name, created, diagnosis }: Launch, address: Address): boolean {
+  return cluster === address.cluster && name === address.name && !(created && diagnosis);
 }
 
 function Detail({ environment, address }: { environment: PortalEnvironmentDetail; address: Address }): ReactElement {
@@ -80,18 +77,8 @@ function Detail({ environment, address }: { environment: PortalEnvironmentDetail
         </div>
         <ActionBar environment={environment} actor={actor} />
       </div>
-      {actor.failure && (
-        <Alert
-          role="alert"
-          status="danger"
-          icon
-          title={`Could not ${actor.failure.verb}`}
-          description={actor.failure.message}
-        />
-      )}
-      <LaunchNotices
-        isShown={({ cluster, name, diagnosis }) => cluster === address.cluster && name === address.name && !diagnosis}
-      />
+      {actor.failure && <ProblemAlert title={`Could not ${actor.failure.verb}`} problem={actor.failure.problem} />}
+      <LaunchNotices isShown={(launch) => isUntold(launch, address)} />
       <Trouble environment={environment} onLogs={showLogs} />
       <Facts environment={environment} />
       {!environment.can.manage && (

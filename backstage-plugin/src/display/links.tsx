@@ -3,6 +3,7 @@ import { Link } from '@backstage/ui';
 import { RiExternalLinkLine } from '@remixicon/react';
 import type { Environment, PortalEnvironment } from '@slipway/core/browser';
 import type { ReactElement, ReactNode } from 'react';
+import type { Address } from '../api/client.ts';
 import { environmentRouteRef } from '../routes.ts';
 import { isWebAddress, sourceOf, titleOf } from './wording.ts';
 
@@ -16,13 +17,29 @@ export function OutsideLink({ href, children }: { href?: string; children: React
   );
 }
 
+/** A link to an environment's page, within a sentence. */
+export function EnvironmentLink({ address, children }: { address: Address; children: ReactNode }): ReactElement {
+  const pathOf = useRouteRef(environmentRouteRef);
+  return (
+    <Link className="slipway-mention" href={pathOf({ cluster: address.cluster, name: address.name })}>
+      {children}
+    </Link>
+  );
+}
+
 /** An environment's title, which leads to its page, over its repository and pull request. */
 export function EnvironmentName({ environment }: { environment: PortalEnvironment }): ReactElement {
   const pathOf = useRouteRef(environmentRouteRef);
   const { cluster, name, commit, identity } = environment;
   return (
     <div className="slipway-pair">
-      <Link href={pathOf({ cluster, name })} weight="bold" standalone title={titleOf(environment)}>
+      <Link
+        className="slipway-name"
+        href={pathOf({ cluster, name })}
+        weight="bold"
+        standalone
+        title={titleOf(environment)}
+      >
         {titleOf(environment)}
       </Link>
       <span className="slipway-quiet">

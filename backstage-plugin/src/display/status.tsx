@@ -1,7 +1,7 @@
 import type { EngineState, Status } from '@slipway/core/browser';
 import type { ReactElement } from 'react';
 
-type Tone = 'good' | 'busy' | 'warning' | 'bad' | 'idle';
+export type Tone = 'good' | 'busy' | 'warning' | 'bad' | 'idle';
 
 export const LOOKS: Record<Status | EngineState, { label: string; tone: Tone }> = {
   deploying: { label: 'Deploying', tone: 'busy' },

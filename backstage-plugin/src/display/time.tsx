@@ -23,7 +23,13 @@ export function Age({ since, suffix = '' }: { since: string; suffix?: string }):
   );
 }
 
-export function TimeLeft({ environment: { expiresAt } }: { environment: Environment }): ReactElement {
+export function TimeLeft({
+  environment: { expiresAt },
+  suffix = '',
+}: {
+  environment: Environment;
+  suffix?: string;
+}): ReactElement {
   const now = useNow();
   if (!expiresAt) {
     return (
@@ -35,7 +41,14 @@ export function TimeLeft({ environment: { expiresAt } }: { environment: Environm
   const left = Date.parse(expiresAt) - now;
   return (
     <time dateTime={expiresAt} title={new Date(expiresAt).toString()} className={left < SOON ? 'slipway-warning' : ''}>
-      {left > 0 ? spanOf(left) : 'Expired'}
+      {left > 0 ? spanOf(left) + suffix : 'Expired'}
     </time>
+  );
+}
+
+/** A date and time, in the reader's zone. */
+export function Moment({ at }: { at: string }): ReactElement {
+  return (
+    <time dateTime={at}>{new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })}</time>
   );
 }

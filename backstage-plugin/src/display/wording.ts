@@ -35,6 +35,21 @@ export function countOf(count: number, noun: string): string {
   return `${figure.format(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** An image's name, with its digest cut to the twelve digits that Docker shows. */
+export function imageOf(image: string): string {
+  return image.replace(/(@sha256:[\da-f]{12})[\da-f]+$/, '$1…');
+}
+
+/** A text cut at each occurrence of a phrase, in any case. The occurrences have the odd places. */
+export function splitAt(text: string, ...phrases: string[]): string[] {
+  // The longest comes first, as one phrase can begin with another.
+  const patterns = phrases
+    .filter(Boolean)
+    .toSorted((a, b) => b.length - a.length)
+    .map((phrase) => phrase.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  return patterns.length ? text.split(new RegExp(`(${patterns.join('|')})`, 'i')) : [text];
+}
+
 /** Whether an address may become a link. It can be a stranger's text, and `javascript:` would run. */
 export function isWebAddress(url: string | undefined): url is string {
   return /^https?:\/\//i.test(url ?? '');

@@ -9,7 +9,8 @@ import { searchParamsOf } from '../api/client.ts';
 import { useEnvironments } from '../api/queries.ts';
 import { EndpointLinks, EnvironmentName } from '../display/links.tsx';
 import { Panel } from '../display/panel.tsx';
-import { FetchProblem, Loading } from '../display/states.tsx';
+import { FetchProblem } from '../display/problem.tsx';
+import { Loading } from '../display/states.tsx';
 import { StatusBadge } from '../display/status.tsx';
 import { figureOf } from '../display/wording.ts';
 import { LaunchButton } from '../launch/button.tsx';
@@ -29,7 +30,7 @@ function NewestEnvironments({ repo, entityRef }: { repo: string; entityRef: stri
   const live = useEnvironments({ repo, limit: 5 });
   const page = live.data;
   return (
-    <Panel title="Previews" aside={page?.canCreate && <LaunchButton entityRef={entityRef} variant="secondary" />}>
+    <Panel title="Previews" aside={page?.canCreate && <LaunchButton request={{ entityRef }} variant="secondary" />}>
       <FetchProblem what="the environments" live={live} />
       {!page && !live.error && <Loading what="the environments" rows={2} />}
       {page && <ClusterNotices clusters={page.clusters} />}

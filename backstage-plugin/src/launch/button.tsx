@@ -1,16 +1,24 @@
 import { Button } from '@backstage/ui';
 import { RiRocket2Line } from '@remixicon/react';
+import type { LaunchRequest } from '@slipway/core/browser';
 import { type ReactElement, useState } from 'react';
 import { LaunchDialog } from './dialog.tsx';
 
-export function LaunchButton(props: { entityRef?: string; variant?: 'secondary' }): ReactElement {
+interface Props {
+  /** What the form opens with. */
+  request?: Partial<LaunchRequest>;
+  variant?: 'secondary';
+  children?: string;
+}
+
+export function LaunchButton({ request = {}, variant, children = 'Launch' }: Props): ReactElement {
   const [isOpen, setOpen] = useState(false);
   return (
     <>
-      <Button variant={props.variant} iconStart={<RiRocket2Line aria-hidden />} onPress={() => setOpen(true)}>
-        Launch
+      <Button variant={variant} iconStart={<RiRocket2Line aria-hidden />} onPress={() => setOpen(true)}>
+        {children}
       </Button>
-      {isOpen && <LaunchDialog entityRef={props.entityRef} onClose={() => setOpen(false)} />}
+      {isOpen && <LaunchDialog request={request} onClose={() => setOpen(false)} />}
     </>
   );
 }

@@ -1,44 +1,46 @@
-import { stringifyEntityRef } from '@backstage/catalog-model';
 import { useApi } from '@backstage/core-plugin-api';
-import { CATALOG_FILTER_EXISTS, catalogApiRef } from '@backstage/plugin-catalog-react';
-import { Alert, Button, ButtonIcon, Combobox, Select, Text, TextField } from '@backstage/ui';
-import { RiAddLine, RiCloseLine } from '@remixicon/react';
-import { PROJECT_SLUG_ANNOTATION } from '@slipway/core/browser';
+import { Select, Text, TextField, type TextFieldProps } from '@backstage/ui';
+import type { LaunchForm } from '@slipway/core/browser';
 import type { ReactElement } from 'react';
 import useSWR from 'swr';
 import { slipwayApiRef } from '../api/client.ts';
-import { problemOf } from '../api/problem.ts';
-import { countOf } from '../display/wording.ts';
-import { repoOf } from '../entity/repository.ts';
-import { DEFAULT_LIFETIME, type Draft, type Variable } from './draft.ts';
+import { type Problem, problemOf } from '../api/problem.ts';
+import { DURATIONS } from '../display/durations.ts';
+import { EnvironmentLink } from '../display/links.tsx';
+import { countOf, spanOf } from '../display/wording.ts';
+import { ComponentField } from './component.tsx';
+import { DEFAULT_LIFETIME, type Draft } from './draft.ts';
+import type { Offer } from './offer.ts';
+import { VariableFields } from './variables.tsx';
 
-const LIFETIMES = [
-  { id: DEFAULT_LIFETIME, label: "The repository's default" },
-  { id: '1h', label: '1 hour' },
-  { id: '4h', label: '4 hours' },
-  { id: '1d', label: '1 day' },
-  { id: '3d', label: '3 days' },
-  { id: '1w', label: '1 week' },
-];
+const LIFETIMES = [{ id: DEFAULT_LIFETIME, label: "The repository's default" }, ...DURATIONS];
 
 interface Props {
   draft: Draft;
+  offer: Offer;
+  refusal?: Problem;
+  hasComponent: boolean;
   onChange: (change: Partial<Draft>) => void;
 }
 
-export function LaunchFields({ draft, onChange, hasComponent }: Props & { hasComponent: boolean }): ReactElement {
+export function LaunchFields({ draft, offer, refusal, hasComponent, onChange }: Props): ReactElement {
   const client = useApi(slipwayApiRef);
   // Without the options, a launch goes to the default cluster, and tells of any fault itself.
   const { data: options } = useSWR(['slipway', 'launch-options'], () => client.call('GET /launch-options'));
+  const form = draft.entityRef ? offer.form : undefined;
+  const isPinned = form?.existing?.pinned;
+  // With the browser's own validation, a marked field would keep the form from being sent again.
+  const mark = (field: string): TextFieldProps => ({ isInvalid: refusal?.field === field, validationBehavior: 'aria' });
   return (
     <>
-      {hasComponent && <ComponentField draft={draft} onChange={onChange} />}
+      {hasComponent && <ComponentField value={draft.entityRef} onChange={(entityRef) => onChange({ entityRef })} />}
       <TextField
         label="Branch, tag or commit"
         placeholder="The default branch"
         autoFocus={!hasComponent}
         value={draft.ref}
         onChange={(ref) => onChange({ ref })}
+        {...mark('ref')}
       />
       <div className="slipway-fields">
         <TextField
@@ -46,11 +48,13 @@ export function LaunchFields({ draft, onChange, hasComponent }: Props & { hasCom
           placeholder="The same as the branch"
           value={draft.name}
           onChange={(name) => onChange({ name })}
+          {...mark('name')}
         />
         <Select
           label="Lifetime"
-          options={LIFETIMES}
-          value={draft.ttl}
+          options={isPinned ? [{ id: DEFAULT_LIFETIME, label: 'Pinned' }] : LIFETIMES}
+          isDisabled={isPinned}
+          value={isPinned ? DEFAULT_LIFETIME : draft.ttl}
           onChange={(ttl) => onChange({ ttl: String(ttl) })}
         />
       </div>
@@ -62,94 +66,30 @@ export function LaunchFields({ draft, onChange, hasComponent }: Props & { hasCom
           onChange={(cluster) => onChange({ cluster: String(cluster) })}
         />
       )}
-      <VariableFields variables={draft.variables} onChange={(variables) => onChange({ variables })} />
-      <Text as="p" variant="body-small" color="secondary">
-        Launching a name again updates its environment.
-        {options && ` You can own ${countOf(options.maxPerUser, 'environment')} on a cluster.`}
+      <Text as="p" role="status" variant="body-small" color="secondary">
+        {draft.entityRef && !refusal && <Outlook offer={offer} />}
+        {options && !form?.existing && ` You can own ${countOf(options.maxPerUser, 'environment')} on a cluster.`}
       </Text>
+      <VariableFields draft={draft} offered={form?.variables ?? []} onChange={onChange} />
     </>
   );
 }
 
-function ComponentField({ draft, onChange }: Props): ReactElement {
-  const catalog = useApi(catalogApiRef);
-  const { data: options, error } = useSWR<{ id: string; label: string }[], unknown>(
-    ['slipway', 'components'],
-    async () => {
-      const { items } = await catalog.getEntities({
-        filter: { kind: 'Component', [`metadata.annotations.${PROJECT_SLUG_ANNOTATION}`]: CATALOG_FILTER_EXISTS },
-        fields: ['kind', 'metadata.name', 'metadata.namespace', 'metadata.title', 'metadata.annotations'],
-        order: { field: 'metadata.name', order: 'asc' },
-      });
-      return items.map((entity) => ({
-        id: stringifyEntityRef(entity),
-        label: `${entity.metadata.title ?? entity.metadata.name} (${repoOf(entity)})`,
-      }));
-    },
-  );
-
-  if (error) {
-    return (
-      <Alert
-        role="alert"
-        status="danger"
-        icon
-        title="Could not load the catalog"
-        description={problemOf(error).message}
-      />
-    );
+/** What pressing Launch would do. */
+function Outlook({ offer: { form, error, isCurrent } }: { offer: Offer }): ReactElement {
+  if (!isCurrent) return <>Reading the repository…</>;
+  if (error || !form || form.problem) {
+    return <span className="slipway-lines slipway-warning">{error ? problemOf(error).message : form?.problem}</span>;
   }
-  if (options?.length === 0) {
-    const advice = `Add the annotation ${PROJECT_SLUG_ANNOTATION} to a component's catalog-info.yaml.`;
-    return <Alert role="status" icon title="No component names its repository" description={advice} />;
-  }
+  if (!form.existing) return <>This creates {form.identity.name}.</>;
   return (
-    <Combobox
-      label="Component"
-      placeholder={options ? 'Choose from the catalog' : 'Loading the catalog…'}
-      options={options ?? []}
-      value={draft.entityRef || null}
-      onChange={(key) => onChange({ entityRef: String(key ?? '') })}
-    />
+    <>
+      This updates <EnvironmentLink address={form}>{form.identity.name}</EnvironmentLink>, {lifetimeOf(form.existing)}
+    </>
   );
 }
 
-function VariableFields(props: { variables: Variable[]; onChange: (variables: Variable[]) => void }): ReactElement {
-  const { variables, onChange } = props;
-  return (
-    <div className="slipway-stack" role="group" aria-label="Variables">
-      {variables.map((variable, index) => (
-        <div key={index} className="slipway-fields">
-          <TextField
-            aria-label={`Name of variable ${index + 1}`}
-            placeholder="Variable"
-            autoFocus={!variable.name}
-            value={variable.name}
-            onChange={(name) => onChange(variables.with(index, { ...variable, name }))}
-          />
-          <TextField
-            aria-label={`Value of variable ${index + 1}`}
-            placeholder="Value"
-            value={variable.value}
-            onChange={(value) => onChange(variables.with(index, { ...variable, value }))}
-          />
-          <ButtonIcon
-            variant="tertiary"
-            aria-label={`Remove variable ${index + 1}`}
-            icon={<RiCloseLine aria-hidden />}
-            onPress={() => onChange(variables.toSpliced(index, 1))}
-          />
-        </div>
-      ))}
-      <div>
-        <Button
-          variant="secondary"
-          iconStart={<RiAddLine aria-hidden />}
-          onPress={() => onChange([...variables, { name: '', value: '' }])}
-        >
-          Add a variable
-        </Button>
-      </div>
-    </div>
-  );
+function lifetimeOf({ expiresAt }: NonNullable<LaunchForm['existing']>): string {
+  if (!expiresAt) return 'which is pinned. To give it a lifetime, unpin it on its page.';
+  return `which has ${spanOf(Date.parse(expiresAt) - Date.now())} left. A lifetime that you choose replaces that.`;
 }

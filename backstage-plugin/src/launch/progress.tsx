@@ -6,9 +6,9 @@ import type { ReactElement } from 'react';
 import useSWR from 'swr';
 import { slipwayApiRef } from '../api/client.ts';
 import { DiagnosisPanel } from '../display/diagnosis.tsx';
-import { FetchProblem } from '../display/states.tsx';
-import { Timeline } from '../display/timeline.tsx';
+import { FetchProblem } from '../display/problem.tsx';
 import { isWebAddress } from '../display/wording.ts';
+import { Rollout } from '../rollout/rollout.tsx';
 import { environmentRouteRef } from '../routes.ts';
 import { CancelLaunch } from './cancel.tsx';
 
@@ -52,8 +52,8 @@ export function LaunchProgress({ started, onEdit, onClose }: Props): ReactElemen
             live={{ data: launch, error, isLoading: false, retry: () => void mutate() }}
           />
           {launch.progress.length > 0 && (
-            <div className="slipway-progress" role="group" aria-label="Progress" tabIndex={0}>
-              <Timeline entries={launch.progress} />
+            <div role="group" aria-label="Progress">
+              <Rollout entries={launch.progress} isRunning={launch.state === 'running'} />
             </div>
           )}
         </div>

@@ -7,16 +7,23 @@ import '../../styles/list.css';
 import { DeleteDialog } from '../actions/delete.tsx';
 import { searchParamsOf } from '../api/client.ts';
 import { useEnvironments } from '../api/queries.ts';
-import { Empty, FetchProblem, Loading } from '../display/states.tsx';
+import { FetchProblem } from '../display/problem.tsx';
+import { Empty, Loading } from '../display/states.tsx';
 import { LaunchButton } from '../launch/button.tsx';
 import { LaunchNotices } from '../launch/notices.tsx';
 import { ClusterNotices } from './clusters.tsx';
 import { Filters, StatusFilter } from './filters.tsx';
 import { DEFAULT_PAGE_SIZE, isFiltered, NO_FILTERS, PAGE_SIZES, queryOf } from './query.ts';
 import { EnvironmentTable, isDeletable, keyOf } from './table.tsx';
+import type { Ticks } from './ticks.ts';
+
+interface Scope {
+  repo: string;
+  entityRef: string;
+}
 
 /** All environments, or those of one catalog entity's repository. */
-export function EnvironmentList({ scope }: { scope?: { repo: string; entityRef: string } }): ReactElement {
+export function EnvironmentList({ scope, ticks }: { scope?: Scope; ticks: Ticks }): ReactElement {
   const [params, setParams] = useSearchParams();
   const query = queryOf(params);
   const repo = scope?.repo ?? query.repo;
@@ -31,14 +38,14 @@ export function EnvironmentList({ scope }: { scope?: { repo: string; entityRef: 
     <div className="slipway slipway-stack">
       <div className="slipway-row slipway-spread">
         <Filters query={query} page={page} onChange={change} hasRepos={!scope} />
-        {page?.canCreate && <LaunchButton entityRef={scope?.entityRef} />}
+        {page?.canCreate && <LaunchButton request={{ entityRef: scope?.entityRef }} />}
       </div>
       <FetchProblem what="the environments" live={live} />
       {page && <ClusterNotices clusters={page.clusters} />}
       {page?.canCreate && (
         <LaunchNotices isShown={({ identity }) => !repo || identity?.repo.toLowerCase() === repo.toLowerCase()} />
       )}
-      {page && <Results page={page} query={query} onChange={change} isStale={live.isLoading} />}
+      {page && <Results page={page} query={query} onChange={change} isStale={live.isLoading} ticks={ticks} />}
       {!page && !live.error && <Loading what="the environments" />}
     </div>
   );
@@ -50,8 +57,8 @@ interface Props {
   onChange: (change: ListQuery) => void;
 }
 
-function Results({ page, query, onChange, isStale }: Props & { isStale: boolean }): ReactElement {
-  const [ticked, setTicked] = useState<PortalEnvironment[]>([]);
+function Results({ page, query, onChange, isStale, ticks }: Props & { isStale: boolean; ticks: Ticks }): ReactElement {
+  const [ticked, setTicked] = ticks;
   const [isDeleting, setDeleting] = useState(false);
   // A tick outlasts a search or a turn of the page that hides its row.
   const shownKeys = page.items.map(keyOf);
@@ -71,14 +78,19 @@ function Results({ page, query, onChange, isStale }: Props & { isStale: boolean 
       <div className="slipway-row slipway-spread">
         <StatusFilter query={query} page={page} onChange={onChange} />
         {selected.length > 0 && (
-          <Button
-            variant="secondary"
-            destructive
-            iconStart={<RiDeleteBinLine aria-hidden />}
-            onPress={() => setDeleting(true)}
-          >
-            Delete {selected.length} selected
-          </Button>
+          <div className="slipway-row">
+            <Button variant="tertiary" onPress={() => setTicked([])}>
+              Untick all
+            </Button>
+            <Button
+              variant="secondary"
+              destructive
+              iconStart={<RiDeleteBinLine aria-hidden />}
+              onPress={() => setDeleting(true)}
+            >
+              Delete {selected.length} selected
+            </Button>
+          </div>
         )}
       </div>
       {page.items.length ? (

@@ -1,56 +1,54 @@
 import { Cell, Column, Row, TableBody, TableHeader, TableRoot } from '@backstage/ui';
 import { type ListQuery, type PortalEnvironment, SORT_KEYS } from '@slipway/core/browser';
-import type { ReactElement, ReactNode } from 'react';
+import { type ReactElement, type ReactNode, useMemo, useRef } from 'react';
 import { EndpointLinks, EnvironmentName, OutsideLink } from '../display/links.tsx';
 import { StatusBadge } from '../display/status.tsx';
 import { Age, TimeLeft } from '../display/time.tsx';
+import { useWidth } from '../display/width.ts';
 import { figureOf, memoryOf, ownerOf, titleOf } from '../display/wording.ts';
+import { type ColumnId, columnsFor } from './columns.ts';
 
-interface ColumnSpec {
-  /** A sort key, where the column can be sorted. */
-  id: string;
-  label: string;
-  cell: (environment: PortalEnvironment) => ReactNode;
-}
-
-const COLUMNS: ColumnSpec[] = [
-  { id: 'name', label: 'Environment', cell: (environment) => <EnvironmentName environment={environment} /> },
-  {
-    id: 'status',
-    label: 'Status',
-    cell: ({ status, diagnosis }) => (
-      <span title={diagnosis?.summary}>
-        <StatusBadge status={status} />
+const CELLS: Record<ColumnId, (environment: PortalEnvironment) => ReactNode> = {
+  name: (environment) => <EnvironmentName environment={environment} />,
+  status: ({ status, diagnosis }) => (
+    <span title={diagnosis?.summary}>
+      <StatusBadge status={status} />
+    </span>
+  ),
+  urls: (environment) => <EndpointLinks environment={environment} />,
+  commit: ({ commit, identity }) => (
+    <div className="slipway-pair">
+      <code>
+        <OutsideLink href={identity.pr ? undefined : commit.url}>{commit.sha?.slice(0, 7)}</OutsideLink>
+      </code>
+      <span className="slipway-quiet" title={commit.branch}>
+        {commit.branch}
       </span>
-    ),
-  },
-  { id: 'urls', label: 'URLs', cell: (environment) => <EndpointLinks environment={environment} /> },
-  {
-    id: 'commit',
-    label: 'Commit',
-    cell: ({ commit, identity }) => (
-      <div className="slipway-pair">
-        <code>
-          <OutsideLink href={identity.pr ? undefined : commit.url}>{commit.sha?.slice(0, 7)}</OutsideLink>
-        </code>
-        <span className="slipway-quiet" title={commit.branch}>
-          {commit.branch}
+    </div>
+  ),
+  owner: (environment) => <span title={ownerOf(environment)}>{ownerOf(environment)}</span>,
+  cluster: ({ cluster }) => cluster,
+  createdAt: ({ createdAt }) => <Age since={createdAt} />,
+  expiresAt: (environment) => <TimeLeft environment={environment} />,
+  cpu: ({ requests }) => figureOf(requests.cpu),
+  memory: ({ requests }) => memoryOf(requests.memory),
+};
+
+/** Where there is room for one column only, it has the essentials of the others. */
+function Summary({ environment }: { environment: PortalEnvironment }): ReactElement {
+  return (
+    <>
+      {CELLS.name(environment)}
+      <div className="slipway-row slipway-essentials">
+        {CELLS.status(environment)}
+        {CELLS.urls(environment)}
+        <span className="slipway-quiet">
+          <TimeLeft environment={environment} suffix=" left" />
         </span>
       </div>
-    ),
-  },
-  {
-    id: 'owner',
-    label: 'Owner',
-    cell: (environment) => <span title={ownerOf(environment)}>{ownerOf(environment)}</span>,
-  },
-  { id: 'cluster', label: 'Cluster', cell: ({ cluster }) => cluster },
-  { id: 'createdAt', label: 'Age', cell: ({ createdAt }) => <Age since={createdAt} /> },
-  { id: 'expiresAt', label: 'Time left', cell: (environment) => <TimeLeft environment={environment} /> },
-  { id: 'cpu', label: 'CPU', cell: ({ requests }) => figureOf(requests.cpu) },
-  { id: 'memory', label: 'Memory', cell: ({ requests }) => memoryOf(requests.memory) },
-];
-const ONE_CLUSTER_COLUMNS = COLUMNS.filter(({ id }) => id !== 'cluster');
+    </>
+  );
+}
 
 export function keyOf({ cluster, name }: PortalEnvironment): string {
   return `${cluster}/${name}`;
@@ -75,10 +73,12 @@ interface Props {
 }
 
 export function EnvironmentTable({ items, query, hasClusters, selected, onSelect, onChange }: Props): ReactElement {
-  const columns = hasClusters ? COLUMNS : ONE_CLUSTER_COLUMNS;
   const { sort = 'createdAt', order = 'desc' } = query;
+  const frame = useRef<HTMLDivElement>(null);
+  const width = useWidth(frame);
+  const columns = useMemo(() => columnsFor(width, hasClusters, query.sort), [width, hasClusters, query.sort]);
   return (
-    <div className="slipway-scroll slipway-environments">
+    <div ref={frame} className="slipway-environments">
       <TableRoot
         aria-label="Environments"
         selectionMode="multiple"
@@ -97,10 +97,10 @@ export function EnvironmentTable({ items, query, hasClusters, selected, onSelect
         }
       >
         <TableHeader columns={columns}>
-          {({ id, label }) => (
+          {({ id, label, pixels }) => (
             <Column
               id={id}
-              className={`slipway-column-${id}`}
+              style={{ width: pixels }}
               isRowHeader={id === 'name'}
               allowsSorting={SORT_KEYS.some((key) => key === id)}
             >
@@ -110,8 +110,10 @@ export function EnvironmentTable({ items, query, hasClusters, selected, onSelect
         </TableHeader>
         <TableBody items={items} dependencies={[columns]}>
           {(environment) => (
-            <Row id={keyOf(environment)} columns={columns} textValue={titleOf(environment)}>
-              {({ cell }) => <Cell>{cell(environment)}</Cell>}
+            <Row id={keyOf(environment)} columns={columns} dependencies={[columns]} textValue={titleOf(environment)}>
+              {({ id }) => (
+                <Cell>{columns.length > 1 ? CELLS[id](environment) : <Summary environment={environment} />}</Cell>
+              )}
             </Row>
           )}
         </TableBody>

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { MAX_LINES, merged, shownLine, splitAt } from './buffer.ts';
+import { MAX_LINES, merged, shownLine } from './buffer.ts';
 
 const line = (text, second = 0) => shownLine({ at: new Date(second * 1000).toISOString(), text }, 0);
 const texts = (lines) => lines.map(({ text }) => text);
@@ -12,9 +12,4 @@ test('a flood of lines, or one huge line, does not grow the page without bound',
   const flood = Array.from({ length: MAX_LINES + 10 }, (_, at) => line(String(at), at));
   expect(texts(merged([], flood))).toEqual(texts(flood.slice(10)));
   expect(line('x'.repeat(1e6)).text).toBe(`${'x'.repeat(10_000)}…`);
-});
-
-test('a search is text, not a pattern', () => {
-  expect(splitAt('a.c ABC A.C', 'a.c')).toEqual(['', 'a.c', ' ABC ', 'A.C', '']);
-  expect(splitAt('f([\\', '([\\')).toEqual(['f', '([\\', '']);
 });

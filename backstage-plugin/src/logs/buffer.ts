@@ -22,8 +22,3 @@ export function merged(lines: ShownLine[], fresh: ShownLine[]): ShownLine[] {
 export function hasText({ text }: ShownLine, search: string): boolean {
   return text.toLowerCase().includes(search.toLowerCase());
 }
-
-/** A text cut at each occurrence of `search`, in any case. The occurrences have the odd places. */
-export function splitAt(text: string, search: string): string[] {
-  return search ? text.split(new RegExp(`(${search.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')})`, 'i')) : [text];
-}

@@ -1,7 +1,8 @@
 import { Button } from '@backstage/ui';
 import { RiArrowDownLine } from '@remixicon/react';
 import { memo, type ReactElement, type ReactNode, type UIEvent, useLayoutEffect, useRef, useState } from 'react';
-import { type ShownLine, splitAt } from './buffer.ts';
+import { splitAt } from '../display/wording.ts';
+import type { ShownLine } from './buffer.ts';
 
 const HUES = 6;
 const clock = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });

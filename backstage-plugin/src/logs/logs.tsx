@@ -1,11 +1,12 @@
-import { Alert, Button, Card, SearchField, Switch } from '@backstage/ui';
+import { Button, Card, SearchField, Switch } from '@backstage/ui';
 import type { PortalEnvironmentDetail } from '@slipway/core/browser';
 import { type ReactElement, useDeferredValue, useMemo, useState } from 'react';
 import '../../styles/logs.css';
 import { Choice } from '../display/choice.tsx';
+import { ProblemAlert } from '../display/problem.tsx';
 import { Empty } from '../display/states.tsx';
 import { countOf, figureOf } from '../display/wording.ts';
-import { whyNoLines } from './absence.ts';
+import { hasEnded, isStopped, whyNoLines } from './absence.ts';
 import { hasText, MAX_LINES } from './buffer.ts';
 import { Lines } from './lines.tsx';
 import { type LogState, SEARCHED_LINES, useLogs } from './stream.ts';
@@ -16,6 +17,7 @@ const PHASES: Record<LogState['phase'], { label: string; tone: string }> = {
   ended: { label: 'Ended', tone: 'idle' },
   failed: { label: 'Stopped', tone: 'bad' },
 };
+const NOT_RUNNING = { label: 'Not running', tone: 'idle' };
 
 interface Props {
   environment: PortalEnvironmentDetail;
@@ -44,7 +46,10 @@ function LiveLogs({ environment, engine, onEngine }: Props): ReactElement {
   const search = useDeferredValue(typed);
   const [searchedBack, setSearchedBack] = useState<string>();
   const searchBack = search && search === searchedBack ? search : undefined;
-  const { phase, lines, failure } = useLogs(environment, { engine, previous, searchBack }, attempt);
+  const shown = environment.engines.filter(({ name }) => !engine || name === engine);
+  const follow = !previous && !(shown.length > 0 && shown.every(hasEnded));
+  const { phase, lines, failure } = useLogs(environment, { engine, previous, follow, searchBack }, attempt);
+  const look = phase === 'live' && shown.length > 0 && shown.every(isStopped) ? NOT_RUNNING : PHASES[phase];
   const found = useMemo(() => lines.filter((line) => hasText(line, search)), [lines, search]);
   const engines = environment.engines.map(({ name }) => name);
 
@@ -52,7 +57,8 @@ function LiveLogs({ environment, engine, onEngine }: Props): ReactElement {
     if (searchBack && phase !== 'ended') return phase === 'failed' ? 'No lines.' : 'Searching…';
     if (searchBack) return `That text is not in the last ${figureOf(SEARCHED_LINES)} lines of any container.`;
     if (lines.length) return 'No recent line has that text. Search older lines to look further back.';
-    return whyNoLines({ isLive: phase === 'live', engine, diagnosis: environment.diagnosis });
+    if (previous && phase === 'ended') return 'No container has crashed and started again, so there is no earlier run.';
+    return whyNoLines(shown, environment.diagnosis, phase === 'live');
   }
 
   return (
@@ -75,9 +81,9 @@ function LiveLogs({ environment, engine, onEngine }: Props): ReactElement {
             {lines.length === MAX_LINES && 'the last '}
             {countOf(lines.length, 'line')}
           </span>
-          <span className="slipway-badge" role="status" data-tone={PHASES[phase].tone}>
+          <span className="slipway-badge" role="status" data-tone={look.tone}>
             <span className="slipway-dot" />
-            {PHASES[phase].label}
+            {look.label}
           </span>
           {search && !searchBack && (
             <Button variant="secondary" onPress={() => setSearchedBack(search)}>
@@ -91,7 +97,7 @@ function LiveLogs({ environment, engine, onEngine }: Props): ReactElement {
           )}
         </div>
       </div>
-      {failure && <Alert role="alert" status="danger" icon title="Could not read the logs" description={failure} />}
+      {failure && <ProblemAlert title="Could not read the logs" problem={failure} />}
       <Lines lines={found} search={search} engines={engines}>
         {whyEmpty()}
       </Lines>

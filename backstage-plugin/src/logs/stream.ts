@@ -3,7 +3,7 @@ import type { LogEvent, LogsQuery } from '@slipway/core/browser';
 import { useEffect, useState } from 'react';
 import { type Address, slipwayApiRef } from '../api/client.ts';
 import { pause } from '../api/pause.ts';
-import { isRefusal, problemOf } from '../api/problem.ts';
+import { isRefusal, type Problem, problemOf } from '../api/problem.ts';
 import { useIsVisible } from '../api/visibility.ts';
 import { hasText, merged, type ShownLine, shownLine } from './buffer.ts';
 
@@ -12,7 +12,7 @@ const PAINT_INTERVAL = 120;
 /** The most that the backend sends of one container. */
 export const SEARCHED_LINES = 10_000;
 
-interface Wanted extends Pick<LogsQuery, 'engine' | 'previous'> {
+interface Wanted extends Pick<LogsQuery, 'engine' | 'previous' | 'follow'> {
   /** Reads far back instead of following, and keeps only the lines that have this text. */
   searchBack?: string;
 }
@@ -20,11 +20,12 @@ interface Wanted extends Pick<LogsQuery, 'engine' | 'previous'> {
 export interface LogState {
   phase: 'live' | 'reconnecting' | 'ended' | 'failed';
   lines: ShownLine[];
-  failure?: string;
+  failure?: Problem;
 }
 
 /** Follows logs, and opens the stream anew when it is cut or when `attempt` changes. */
-export function useLogs(environment: Address, { engine, previous, searchBack }: Wanted, attempt: number): LogState {
+export function useLogs(environment: Address, wanted: Wanted, attempt: number): LogState {
+  const { engine, previous, follow, searchBack } = wanted;
   const client = useApi(slipwayApiRef);
   const isVisible = useIsVisible();
   const [state, setState] = useState<LogState>({ phase: 'live', lines: [] });
@@ -34,16 +35,16 @@ export function useLogs(environment: Address, { engine, previous, searchBack }: 
     if (!isVisible) return undefined;
     const controller = new AbortController();
     const { signal } = controller;
-    const extent = searchBack ? { tail: SEARCHED_LINES } : { follow: !previous };
+    const extent = searchBack ? { tail: SEARCHED_LINES } : { follow };
     const call = { params: { cluster, name }, query: { engine, previous, ...extent }, signal };
-    void follow(() => client.stream('GET /environments/:cluster/:name/logs', call), setState, signal, searchBack);
+    void read(() => client.stream('GET /environments/:cluster/:name/logs', call), setState, signal, searchBack);
     return () => controller.abort();
-  }, [client, cluster, name, engine, previous, searchBack, attempt, isVisible]);
+  }, [client, cluster, name, engine, previous, follow, searchBack, attempt, isVisible]);
 
   return state;
 }
 
-async function follow(
+async function read(
   open: () => AsyncIterable<LogEvent>,
   show: (state: LogState) => void,
   signal: AbortSignal,
@@ -68,12 +69,12 @@ async function follow(
           // A new stream begins with the backlog again.
           if (state.phase === 'reconnecting') paint({ phase: 'live', lines: [] });
           if (event.type === 'end') return paint({ phase: 'ended' });
-          if (event.type === 'error') return paint({ phase: 'failed', failure: event.message });
+          if (event.type === 'error') return paint({ phase: 'failed', failure: { message: event.message } });
           const line = shownLine(event.line, count++);
           if (hasText(line, search)) fresh.push(line);
         }
       } catch (error) {
-        if (isRefusal(error)) return paint({ phase: 'failed', failure: problemOf(error).message });
+        if (isRefusal(error)) return paint({ phase: 'failed', failure: problemOf(error) });
       }
       paint({ phase: 'reconnecting' });
       await pause(2000);

@@ -1,5 +1,5 @@
 import { RiFlowChart, RiGlobalLine, RiLockLine } from '@remixicon/react';
-import type { ChainCounters, ChainSummary } from '@slipway/core/browser';
+import { type ChainCounters, type ChainSummary, isGated } from '@slipway/core/browser';
 import type { ReactElement } from 'react';
 import { StatusBadge } from '../display/status.tsx';
 import { countOf, figureOf } from '../display/wording.ts';
@@ -15,11 +15,7 @@ export function BoxContent({ node, counters }: { node: GraphNode; counters: Chai
     case 'endpoint':
       return (
         <>
-          {node.endpoint.access === 'token' ? (
-            <RiLockLine size={18} aria-hidden />
-          ) : (
-            <RiGlobalLine size={18} aria-hidden />
-          )}
+          {isGated(node.endpoint) ? <RiLockLine size={18} aria-hidden /> : <RiGlobalLine size={18} aria-hidden />}
           <Caption name={node.name} note={node.endpoint.protocol} />
         </>
       );

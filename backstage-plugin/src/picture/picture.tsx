@@ -1,8 +1,9 @@
 import { VisuallyHidden } from '@backstage/ui';
 import type { EnvironmentDetail } from '@slipway/core/browser';
-import { type ReactElement, type RefObject, useId, useLayoutEffect, useMemo, useRef, useState } from 'react';
+import { type ReactElement, useId, useMemo, useRef } from 'react';
 import '../../styles/picture.css';
 import { Panel } from '../display/panel.tsx';
+import { useWidth } from '../display/width.ts';
 import { BoxContent } from './boxes.tsx';
 import { type GraphEdge, graphOf } from './graph.ts';
 import { layOut } from './layout.ts';
@@ -62,16 +63,6 @@ export function Picture({ environment }: { environment: EnvironmentDetail }): Re
       </div>
     </Panel>
   );
-}
-
-function useWidth(element: RefObject<HTMLElement>): number {
-  const [width, setWidth] = useState(Infinity);
-  useLayoutEffect(() => {
-    const observer = new ResizeObserver(([entry]) => setWidth(Math.floor(entry?.contentRect.width ?? Infinity)));
-    if (element.current) observer.observe(element.current);
-    return () => observer.disconnect();
-  }, [element]);
-  return width;
 }
 
 /** The arrows that leave a box, for a screen reader. */

@@ -1,7 +1,8 @@
 // Takes the pictures in docs/images/portal-*.png anew.
 import { join } from 'node:path';
 import { connect, down, list, uninstall } from '@slipway/core';
-import { adminKubeconfig } from '../../harness/cluster.ts';
+import type { Browser } from 'playwright-core';
+import { adminKubeconfig, builderEnv, mirrorEnv, toolsPath } from '../../harness/cluster.ts';
 import setUp from '../../harness/global-setup.ts';
 import { installSlipway } from '../../harness/slipway.ts';
 import { launchBrowser, signIn } from '../browser.ts';
@@ -33,11 +34,21 @@ async function photograph(portal: Portal, { ready, failed }: Awaited<ReturnType<
       await page.screenshot({ path: join(IMAGES, `portal-${name}.png`), animations: 'disabled' });
       await page.close();
     }
+    await photographLaunchForm(browser, portal);
   } finally {
     await browser.close();
   }
 }
 
+async function photographLaunchForm(browser: Browser, portal: Portal): Promise<void> {
+  const { cluster, name } = await portal.launch('guest', { entityRef: 'shop', vars: { currency: 'CHF' } });
+  const { page } = await signIn(browser, portal, `/previews/${cluster}/${name}`, { deviceScaleFactor: 1.25 });
+  await page.getByRole('button', { name: 'Update' }).click();
+  await page.getByText('This updates').waitFor();
+  await page.getByRole('dialog').screenshot({ path: join(IMAGES, 'portal-launch.png'), animations: 'disabled' });
+}
+
+Object.assign(process.env, builderEnv, mirrorEnv, { PATH: toolsPath });
 const [tearDown] = await Promise.all([setUp(), buildApp()]);
 const { kubeconfig: kubeconfigFile } = await installSlipway(systemNamespace, PORT_POOL);
 const cluster = connect({ kubeconfigFile: adminKubeconfig, systemNamespace });

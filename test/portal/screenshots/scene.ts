@@ -1,6 +1,6 @@
 // The environments in the manual's pictures. All of them really run, on the local cluster.
 import { type Cluster, type Environment, pin, RolloutError, sleep, up } from '@slipway/core';
-import { images } from '../../harness/cluster.ts';
+import { images, registries } from '../../harness/cluster.ts';
 import { get, repository } from '../../harness/slipway.ts';
 import { shaOf } from '../backend/repository-host.ts';
 
@@ -24,9 +24,12 @@ function server(env: Record<string, string>, needs: string[] = []): object {
 }
 
 const ledger = { engines: { web: server({}) }, expose: { web: { port: 8080 } } };
+const vars = { currency: 'EUR', retries: '1', log_level: 'info' };
+const settings = { CURRENCY: '${{ vars.currency }}', RETRIES: '${{ vars.retries }}', LOG: '${{ vars.log_level }}' };
 const shop = {
+  vars,
   engines: {
-    web: server({ UPSTREAM: 'http://api:8080' }),
+    web: { ...server({ UPSTREAM: 'http://api:8080', ...settings }), image: undefined, build: 'web' },
     api: server({}, ['migrate']),
     migrate: { kind: 'job', image: images.postgres, command: 'pg_isready -h db', needs: ['db'] },
     db: {
@@ -44,8 +47,10 @@ const shop = {
 const small = { engines: { web: server({}, ['api']), api: server({}) }, expose: ledger.expose };
 const broken = { ...small, engines: { ...small.engines, api: server({ SENDS_EMAILS: 'yes' }) } };
 
+const launchable = { vars, engines: { web: server(settings) }, expose: ledger.expose };
+
 export const repositories = {
-  [SHOP]: { branches: { main: {} } },
+  [SHOP]: { branches: { main: { 'slipway.yaml': JSON.stringify(launchable), 'server.js': SERVER } } },
   [LEDGER]: { owner: 'payments' as const, branches: { main: {} } },
 };
 
@@ -59,9 +64,19 @@ export async function stage(cluster: Cluster): Promise<Record<'ready' | 'failed'
     config: object,
     ttl: string,
   ): Promise<Environment> {
-    const directory = repository({ 'slipway.yaml': config, 'server.js': SERVER });
+    const dockerfile = `FROM ${images.node}\nRUN echo ${Date.now()} > /built-at\n`;
+    const directory = repository({ 'slipway.yaml': config, 'server.js': SERVER, 'web/Dockerfile': dockerfile });
+    const building = config === shop && { registry: registries.open, vars: { retries: '3' } };
     const commit = { sha: shaOf({ title }), branch, title, url: `https://github.test/${repo}/pull/${pr}` };
-    return up(cluster, { identity: { repo, pr }, directory, owner, commit, ttl, keepOnFailure: true }).then(
+    return up(cluster, {
+      identity: { repo, pr },
+      directory,
+      owner,
+      commit,
+      ttl,
+      keepOnFailure: true,
+      ...building,
+    }).then(
       (result) => (result as { environment: Environment }).environment,
       (error: unknown) => {
         if (error instanceof RolloutError && config === broken) return error.aftermath.environment!;
