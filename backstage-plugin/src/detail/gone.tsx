@@ -20,8 +20,8 @@ const ENDINGS: Record<Removal['reason'], (name: string) => string> = {
 /** The page of an environment that does not exist: what became of it, if the portal saw that. */
 export function Gone({ address }: { address: Address }): ReactElement {
   const root = useRouteRef(rootRouteRef);
-  const { data: removal, isLoading } = useRemoval(address);
-  if (isLoading) return <Loading what="the environment" />;
+  const { data: removal, error } = useRemoval(address);
+  if (!removal && !error) return <Loading what="the environment" />;
   if (!removal) {
     return (
       <Empty title="There is no such environment" action={<ButtonLink href={root()}>See all environments</ButtonLink>}>

@@ -52,7 +52,7 @@ export function FetchProblem({ what, live }: { what: string; live: Live<unknown>
 }
 
 /** Each environment that the message names is a link to its page. */
-export function ProblemMessage({ problem: { message, environments = [] } }: { problem: Problem }): ReactElement {
+function ProblemMessage({ problem: { message, environments = [] } }: { problem: Problem }): ReactElement {
   const parts = splitAt(message, ...environments.map(({ label }) => label));
   return (
     <span className="slipway-lines">
