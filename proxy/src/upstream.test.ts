@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import http2 from 'node:http2';
-import { connect } from 'node:net';
+import { connect, createServer as createTcpServer } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test } from '@jest/globals';
 import { HEALTH_PATH } from '../../shared/src/model/proxy.ts';
@@ -16,6 +16,14 @@ const CLIENTS = {
     return (path) => text(session.request({ ':path': path }));
   },
 };
+
+test('a reply whose header lines end in LF alone is passed on, also on a connection that is used again', async () => {
+  const server = createTcpServer((socket) => {
+    socket.on('error', () => {}).on('data', () => socket.write('HTTP/1.1 200 OK\r\nContent-Length: 2\n\nok'));
+  });
+  const call = CLIENTS['HTTP/1.1']((await proxyTo(await serve(server))).url);
+  expect([await call('/'), await call('/'), await call('/')]).toEqual(['ok', 'ok', 'ok']);
+});
 
 describe.each([
   ['HTTP/1.1', http],

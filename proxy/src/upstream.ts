@@ -4,6 +4,7 @@ import type { Pool as PublicPool } from 'undici';
 // @ts-expect-error The package's entry would bring fetch and WebSocket along, and only the entry has types.
 import UntypedPool from 'undici/lib/dispatcher/pool.js';
 import type { Address } from '../../shared/src/model/proxy.ts';
+import { acceptBareLineFeeds } from './bare-line-feeds.ts';
 import type { Call } from './call.ts';
 import { type Connect, connector } from './connect.ts';
 import { MAX_HEADER_BYTES, type Message } from './message.ts';
@@ -55,7 +56,10 @@ export class Upstream {
       connect: (_, done) => {
         connections.opened++;
         this.#connect().then(
-          (socket) => done(null, socket),
+          (socket) => {
+            done(null, socket);
+            acceptBareLineFeeds(socket);
+          },
           (error: Error) => done(error, null),
         );
       },

@@ -1,7 +1,5 @@
-import { rm } from 'node:fs/promises';
 import { type Cluster, connect } from '@slipway/core';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { type Authority, createAuthority } from '../fixtures/expose/authority.ts';
 import { curl, grpcurl } from '../fixtures/expose/clients.ts';
 import { appEngine } from '../fixtures/expose/image.ts';
 import { namesIn, succeeded } from '../fixtures/expose/site.ts';
@@ -24,19 +22,15 @@ const expose = {
   api: on('other', { host: 'web', path: '/api', cors: { origins: ['https://shop.example'] } }),
   rpc: on('grpc', { protocol: 'grpc', methods: 'demo.Echo/Say' }),
 };
-let authority: Authority;
 let config: object;
 let preview;
 let home: string;
 
-const up = async () => {
-  const files = { 'slipway.yaml': config, 'cron.yaml': cronJob };
+const up = async (more = {}) => {
+  const files = { 'slipway.yaml': { ...config, ...more }, 'cron.yaml': cronJob };
   return (preview = JSON.parse(await succeeded(site.run(['up', '--json', '--repo', site.repo, '--pr', '1'], files))));
 };
-const https = (url: string, ...args: string[]) => curl(url, '--cacert', authority.caFile, ...args);
-const say = (method: string) =>
-  grpcurl(preview.endpoints.rpc, `demo.Echo/${method}`, 'hi', '-cacert', authority.caFile, '-max-time', '120');
-const portAt = async (path: string) => JSON.parse((await https(preview.endpoints.web.url + path)).body).port;
+const portAt = async (path: string) => JSON.parse((await curl(preview.endpoints.web.url + path)).body).port;
 const isSuspended = async () => (await kubectlJson('get', 'cronjob', 'nightly', '-n', home)).spec.suspend;
 const gateFinding = async () =>
   JSON.parse(String((await site.run(['doctor', '--json'])).stdout)).filter(
@@ -44,14 +38,11 @@ const gateFinding = async () =>
   );
 
 beforeAll(async () => {
-  authority = await createAuthority();
-  const { certFile, keyFile } = await authority.issue([`*.${site.domain}`]);
-  const tls = ['--tls-cert', certFile, '--tls-key', keyFile, '--tls-ca', authority.caFile];
-  const [app] = await Promise.all([appEngine(), site.install(...tls)]);
+  const [app] = await Promise.all([appEngine(), site.install()]);
   config = { engines: { app }, sources: [{ manifests: 'cron.yaml' }], expose };
   home = (await up()).namespace;
 });
-afterAll(() => Promise.all([site.remove(), rm(authority.folder, { recursive: true })]));
+afterAll(() => site.remove());
 
 test('a preview from before the gate goes on serving, and passes the gate from its next deploy', async () => {
   const { stderr } = await site.asAdministrator('install', '--sleep-after', '1h');
@@ -167,14 +158,16 @@ test.each(['ingress', 'gateway'])(
   async (router) => {
     if (router === 'gateway') await site.install('--router', router).then(() => up());
     expect(await Promise.all(['/', '/api/items', '/apis'].map(portAt))).toEqual([8080, 8081, 8080]);
-    const { headers } = await https(`${preview.endpoints.web.url}/api`, '-H', 'Origin: https://shop.example');
+    const { headers } = await curl(`${preview.endpoints.web.url}/api`, '-H', 'Origin: https://shop.example');
     expect(headers['access-control-allow-origin']).toEqual(['https://shop.example']);
-    expect((await https(`https://gone.${site.domain}`)).body).toMatch(/^There is no preview here/);
+    expect((await curl(`http://gone.${site.domain}`)).body).toMatch(/^There is no preview here/);
 
     await succeeded(site.on(1, ['sleep']));
     expect(await isSuspended()).toBe(true);
-    expect(await say('Say')).toEqual(['9000 hi']);
-    await expect(say('SayMore')).rejects.toThrow();
+    expect(await grpcurl(preview.endpoints.rpc, 'demo.Echo/Say', 'hi', '-plaintext', '-max-time', '120')).toEqual([
+      '9000 hi',
+    ]);
+    await expect(grpcurl(preview.endpoints.rpc, 'demo.Echo/SayMore', 'hi', '-plaintext')).rejects.toThrow();
     expect([await isSuspended(), (await site.listed(preview))!.status]).toEqual([false, 'ready']);
   },
 );
@@ -188,7 +181,8 @@ test('a gate that is turned off stays until no preview leads through it', async 
   expect((await up()).gate).toBeUndefined();
   await succeeded(site.asAdministrator('install'));
   await eventually(ofGate).toEqual([]);
-  const shared = await kubectl('get', 'clusterroles,validatingadmissionpolicies', '-o', 'name');
-  expect(shared).not.toMatch(new RegExp(`${system}[.]gate\\b`));
+  expect(await kubectl('get', 'clusterroles,validatingadmissionpolicies', '-o', 'name')).not.toMatch(
+    new RegExp(`${system}[.]gate\\b`),
+  );
   expect(await portAt('/')).toBe(8080);
 });

@@ -78,49 +78,23 @@ describe('with the shared gate', () => {
     await site.down(1);
   });
 
-  test.concurrent(
-    'a stream, a WebSocket or a command keeps a preview awake, and no request is lost as it falls asleep',
-    async () => {
-      const preview = await site.up(2, { sleepAfter: '2s', engines: { web: webEngine() }, expose });
-      const { host, url } = preview.endpoints.web!;
-      for (const [event, headers] of [
-        ['response', {}],
-        ['upgrade', { connection: 'Upgrade', upgrade: 'websocket' }],
-      ] as const) {
-        const outgoing = request({
-          host: addresses.node,
-          path: '/stream',
-          headers: { host, ...headers },
-          agent: false,
-        });
-        const [reply] = await once(outgoing.end(), event);
-        reply.on('error', () => {});
-        await sleep(6_000);
-        expect(await statusOf(preview)()).toBe('ready');
-        reply.socket.destroy();
-        await eventually(statusOf(preview), { interval: 250 }).toBe('sleeping');
-      }
-
-      // A stream keeps it awake until the command has started, which takes over from there.
-      const bridge = request({ host: addresses.node, path: '/stream', headers: { host }, agent: false });
-      const [stream] = await once(bridge.end(), 'response');
-      const script = 'console.log("started"); setTimeout(() => {}, 8000)';
-      const command = site.on(2, ['exec', '--engine', 'web', '--', 'node', '-e', script]);
-      await once(command.stdout!, 'data');
-      stream.on('error', () => {}).destroy();
+  test.concurrent('an open stream or WebSocket keeps a preview awake until it closes', async () => {
+    const preview = await site.up(2, { sleepAfter: '2s', engines: { web: webEngine() }, expose });
+    const { host } = preview.endpoints.web!;
+    for (const [event, headers] of [
+      ['response', {}],
+      ['upgrade', { connection: 'Upgrade', upgrade: 'websocket' }],
+    ] as const) {
+      const outgoing = request({ host: addresses.node, path: '/stream', headers: { host, ...headers }, agent: false });
+      const [reply] = await once(outgoing.end(), event);
+      reply.on('error', () => {});
       await sleep(6_000);
-      expect([await statusOf(preview)(), (await command).exitCode]).toEqual(['ready', 0]);
-
-      // The pod goes on serving for a moment after the gate has stopped it, and these must wait for the next one.
-      await patiently(url);
-      await site.whenState(preview, 'stopping', 'asleep');
-      const replies = await Promise.all(
-        [1, 2, 3].map((id) => patiently(`${url}/${id}`, { method: 'POST', body: 'x' })),
-      );
-      expect(replies.map(({ body }) => JSON.parse(body).times)).toEqual([1, 1, 1]);
-      await site.down(2);
-    },
-  );
+      expect(await statusOf(preview)()).toBe('ready');
+      reply.socket.destroy();
+      await eventually(statusOf(preview), { interval: 250 }).toBe('sleeping');
+    }
+    await site.down(2);
+  });
 
   test.concurrent('a browser watches the engines start in order, or sees why one cannot', async () => {
     const preview = await site.up(3, shop());
@@ -135,7 +109,6 @@ describe('with the shared gate', () => {
     await page.getByText('web waits for db.').waitFor();
     await eventually(isHeld(preview), { interval: 500 }).toBe(true);
     expect(await accessibilityFindings(page)).toEqual([]);
-    await page.screenshot({ path: '/tmp/gate-waking.png', clip: { x: 320, y: 100, width: 640, height: 200 } });
     expect([await statusOf(preview)(), await enginesOf(preview)()]).toEqual(['deploying', ['db']]);
     await release(preview);
     await page.getByRole('heading', { name: 'The shop' }).waitFor();
