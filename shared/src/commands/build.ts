@@ -9,6 +9,7 @@ import { type Deadline, withDeadline } from '../kube/deadline.ts';
 import { BuildError, InputError, type Problem } from '../model/errors.ts';
 import type { BuiltImage } from '../model/image.ts';
 import { shortenDiagnosis } from '../model/masker.ts';
+import { inBackground } from '../model/promises.ts';
 import type { PlanInput } from '../plan/draft.ts';
 import { platformsOf } from '../plan/nodes.ts';
 import { planRevision } from '../plan/plan.ts';
@@ -62,13 +63,20 @@ export async function buildImages(
   // Whether a new package is public shows only once it exists.
   const checksAfterwards = request.building?.isPublic && prefix === request.building.defaultRegistry;
   const making = async (cluster: Cluster): Promise<BuiltImages> => {
-    const maker = makerFor(cluster, inputs, prefix);
-    if (!checksAfterwards) await checkPull(cluster, [maker.homeOf(builds[0]![0])]);
+    // Only a build takes long enough to be worth holding back until the answer is in.
+    const maker = makerFor(cluster, inputs, prefix, () => pullChecked);
+    const pullChecked: Promise<void> | undefined = checksAfterwards
+      ? undefined
+      : checkPull(cluster, [maker.homeOf(builds[0]![0])]);
+    const images = inBackground(
+      Promise.all(builds.map(async ([name, one]) => [name, await maker.make(name, one)] as const)),
+    );
     request.onProgress?.({
       type: 'phase',
       message: `Making ${builds.length > 1 ? 'images' : 'an image'} in ${prefix}`,
     });
-    const made = await Promise.all(builds.map(async ([name, one]) => [name, await maker.make(name, one)] as const));
+    await pullChecked;
+    const made = await images;
     if (checksAfterwards) await checkPull(cluster, [...new Set(made.map(([, { image }]) => image))]);
     return Object.fromEntries(made);
   };
@@ -144,7 +152,12 @@ function noRegistry(builds: [string, Build][]): InputError {
   return new InputError({ ...builds[0]![1].origin, message });
 }
 
-function makerFor({ client, masker }: Cluster, inputs: DeployInputs, prefix: string): ImageMaker {
+function makerFor(
+  { client, masker }: Cluster,
+  inputs: DeployInputs,
+  prefix: string,
+  beforeBuild?: () => Promise<void> | undefined,
+): ImageMaker {
   const { request, spec, target, facts } = inputs;
   const { building = {}, allowedRemotes } = request;
   const logins = { ...facts.settings.pullLogins, ...configLogins(spec, request) };
@@ -153,6 +166,7 @@ function makerFor({ client, masker }: Cluster, inputs: DeployInputs, prefix: str
   const platforms = platformsOf(facts.nodes ?? [], facts.settings).filter((platform) => platform.startsWith('linux/'));
 
   const checkMayBuild = async (name: string, one: Build): Promise<void> => {
+    await beforeBuild?.();
     const refusal = (await building.refusal?.()) ?? ((await request.isFork?.()) && NO_FORK_BUILDS);
     if (refusal) throw new InputError({ ...one.origin, message: `${name} has to be built. ${refusal}` });
     await refuseUncommittedSecrets(name, one, spec);
