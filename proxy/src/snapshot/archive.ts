@@ -1,5 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { closeSync, openSync, readSync, writeFileSync } from 'node:fs';
+import type { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { CHUNK } from './pack.ts';
 
 /** A file that is written once. Readers follow it while it grows, so a slow one doesn't keep the base stopped. */
@@ -12,13 +14,22 @@ export class Archive {
     this.#path = path;
   }
 
-  async write(chunks: AsyncIterable<Buffer>): Promise<void> {
+  async write(source: Readable): Promise<void> {
     const file = openSync(this.#path, 'w');
-    try {
-      for await (const chunk of chunks) {
+    let unread = 0;
+    const append = (chunk: Buffer): void => {
+      try {
         writeFileSync(file, chunk);
-        this.#changes.emit('change');
+      } catch (error) {
+        source.destroy(error as Error);
       }
+      // A reader that woke for each small piece would cost more than the copying does.
+      if ((unread += chunk.length) < CHUNK) return;
+      unread = 0;
+      this.#changes.emit('change');
+    };
+    try {
+      await finished(source.on('data', append).resume(), { writable: false });
     } finally {
       closeSync(file);
       this.#isGrowing = false;

@@ -5,7 +5,6 @@ import { createServer, type Server, type Socket } from 'node:net';
 import { join } from 'node:path';
 import type { ServeTask } from '../../../shared/src/model/snapshot.ts';
 import { Archive } from './archive.ts';
-import { CHUNK } from './pack.ts';
 
 export const ACCEPTED = '+';
 /** The upload of the archive has not begun. */
@@ -29,7 +28,7 @@ export function serve({ port, folder, tokens, linger }: ServeTask, host?: string
       const created = new Archive(join(folder, String(archives.size)));
       archives.set(name, created);
       socket.write(ACCEPTED);
-      await created.write(socket.iterator({ destroyOnReturn: false }));
+      await created.write(socket);
       socket.end(ACCEPTED);
     } else socket.end(REFUSED);
   }
@@ -47,7 +46,7 @@ export function serve({ port, folder, tokens, linger }: ServeTask, host?: string
     });
   }
 
-  const server = createServer({ allowHalfOpen: true, highWaterMark: CHUNK }, (socket) => {
+  const server = createServer({ allowHalfOpen: true }, (socket) => {
     socket.on('error', () => {}).setTimeout(SILENCE, () => socket.destroy());
     answer(socket).catch((error: NodeJS.ErrnoException) => {
       // A caller that has left reports that itself.

@@ -88,15 +88,15 @@ test('an archive that is cut short anywhere is refused, and so is one whose uplo
 });
 
 test('a download that comes first waits for the upload, and follows it', async () => {
-  const [server, source, copy] = [await startServer(), folder({ a: 'one', b: randomBytes(100_000) }), folder()];
+  const [server, source, copy] = [await startServer(), folder({ a: 'one', b: randomBytes(1_500_000) }), folder()];
   const archive = Buffer.concat([...pack(source)]);
   const downloading = download({ server, token: 'read', volumes: { [copy]: 'data' } });
   const uploading = connect(server);
   uploading.write('upload data write\n');
   await once(uploading, 'data');
-  uploading.write(archive.subarray(0, 50_000));
+  uploading.write(archive.subarray(0, 1_200_000));
   await eventually(() => fs.readdirSync(copy)).toContain('b');
-  uploading.end(archive.subarray(50_000)).resume();
+  uploading.end(archive.subarray(1_200_000)).resume();
   await downloading;
   expect(listing(copy)).toEqual(listing(source));
 });
