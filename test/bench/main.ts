@@ -10,7 +10,7 @@ import { type Options, readOptions } from './rig/options.ts';
 const WIDE = ['sizes', 'latencies', 'sources', 'action', 'plan', 'fleet', 'health', 'inspect'];
 const OWN = ['headline', 'builds', 'hashing', 'ready', 'base', 'gate', ...WIDE];
 /** Scripts beside this one, which take no options. */
-const STANDALONE = ['chains', 'portal-api', 'portal-page'];
+const STANDALONE = ['chains', 'portal-api', 'portal-launch', 'portal-page'];
 const GROUPS = new Map([
   ['wide', WIDE],
   ['all', [...OWN, ...STANDALONE]],

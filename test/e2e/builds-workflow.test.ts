@@ -81,6 +81,8 @@ test("under act, the README's workflow builds a Compose project as it is opened,
 
 describe('then', () => {
   const unbuilt = { ...files, 'web/Dockerfile': dockerfile('mkdir -p /www') };
+  const buildsOf = ({ progress }) =>
+    Object.fromEntries(progress.flatMap(({ build, state }) => (build ? [[build, state]] : [])));
   const portalWith = async (builds: object) => {
     const branches = { main: files, edited: { ...files, 'web/index.html': 'edited' }, unbuilt };
     const portal = await startPortal({
@@ -97,9 +99,7 @@ describe('then', () => {
   test('the portal reuses and patches by itself, and says what to do about a build', async () => {
     const launch = await portalWith({});
     const [edited, refused] = await Promise.all([launch('edited', 'edited'), launch('unbuilt', 'refused')]);
-    expect(edited.progress.map(({ message }) => message)).toEqual(
-      expect.arrayContaining(['web: patched', 'worker: reused']),
-    );
+    expect(buildsOf(edited)).toEqual({ web: 'patched', worker: 'reused' });
     expect(await served(edited.url)).toBe('edited');
     expect(refused).toMatchObject({ created: false, error: expect.stringContaining('slipway.builds.builder') });
   });
@@ -107,7 +107,7 @@ describe('then', () => {
   test("the portal builds on the builder that its operator names, but not a fork's commit", async () => {
     const launch = await portalWith({ builder: builderEnv.DOCKER_HOST });
     const [built, fork] = await Promise.all([launch('unbuilt', 'built'), launch('pull/7/head', 'fork')]);
-    expect(built.progress.map(({ message }) => message)).toContain('web: built');
+    expect(buildsOf(built)).toMatchObject({ web: 'built' });
     expect(await served(built.url)).toBe('version 1');
     expect(fork.error).toContain("could be a fork's");
   });

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { becomes, json, listed, site } from '../fixtures/portal-api/portal.ts';
+import { becomes, gated, json, listed, openGate, site } from '../fixtures/portal-api/portal.ts';
 import { runAction } from '../harness/action.ts';
-import { kubectl, until } from '../harness/cluster.ts';
+import { until } from '../harness/cluster.ts';
 import { startGitHub, tokens } from '../harness/github.ts';
 import { get, installSlipway, repository } from '../harness/slipway.ts';
 import { startPortal } from '../portal/start.ts';
@@ -10,9 +10,7 @@ import { startPortal } from '../portal/start.ts';
 // An installation of its own, since the sweep and the limit per user look at every environment.
 const systemNamespace = 'slipway-portal-races';
 const page = (text) => site(`echo ${text} > /tmp/index.html`);
-/** Not ready until the test opens the gate. */
-const gated = (text) => site(`until [ -e /tmp/open ]; do sleep 0.1; done; echo ${text} > /tmp/index.html`);
-const repositories = { 'acme/shop': { branches: { main: page('main'), slow: gated('slow') } } };
+const repositories = { 'acme/shop': { branches: { main: page("${{ vars.count || 'main' }}"), slow: gated('slow') } } };
 
 const sweep = { enabled: true, schedule: { frequency: { trigger: 'manual' }, timeout: { minutes: 2 } } };
 const template = {
@@ -32,29 +30,6 @@ const template = {
 
 let github, portal, installation;
 const at = (name, rest = '') => `/environments/local/${name}${rest}`;
-const openGate = (name) =>
-  until('a pod that waits at the gate', async () => {
-    const pods = await kubectl(
-      'get',
-      'pods',
-      '-n',
-      `preview-${name}`,
-      '--sort-by=.metadata.creationTimestamp',
-      '-o',
-      'name',
-    );
-    await kubectl(
-      'exec',
-      '-n',
-      `preview-${name}`,
-      pods.split('\n').at(-1),
-      '--',
-      'sh',
-      '-c',
-      '[ ! -e /tmp/index.html ] && touch /tmp/open',
-    );
-    return true;
-  });
 const isGone = (name) =>
   until(
     `${name} to go`,

@@ -2,15 +2,17 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { gunzipSync } from 'node:zlib';
 import SwaggerParser from '@apidevtools/swagger-parser';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { Ajv } from 'ajv';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import openapi from '../../backstage-backend/openapi.json' with { type: 'json' };
-import { becomes, eventsOf, json, listed, planted, site } from '../fixtures/portal-api/portal.ts';
-import { kubectl, kubectlJson, until } from '../harness/cluster.ts';
+import { becomes, endOfTask, eventsOf, json, listed, planted, site, startTask } from '../fixtures/portal-api/portal.ts';
+import { images, kubectl, kubectlJson, until } from '../harness/cluster.ts';
 import { confinedKubeconfig, get, uniqueRepo } from '../harness/slipway.ts';
 import { shaOf } from '../portal/backend/repository-host.ts';
 import { startPortal } from '../portal/start.ts';
-import { expectWithNote } from '../jest/extensions.ts';
+import { expectWithNote, onTestFinished } from '../jest/extensions.ts';
 
 const owner = uniqueRepo().replace('/', '-');
 const [SHOP, BLOG] = [`${owner}/shop`, `${owner}/blog`];
@@ -25,6 +27,43 @@ const fragile = site('[ -e /state/ran ] && until [ -e /tmp/healed ]; do sleep 0.
 const volumes = { notes: { path: '/notes' } };
 /** Serves the name of the pod that first had its volume. */
 const notes = site('[ -e /notes/by ] || hostname > /notes/by; cp /notes/by /tmp/index.html', { volumes });
+const configOf = (files) => JSON.parse(files['slipway.yaml']);
+const withConfig = (files, more) => ({ 'slipway.yaml': JSON.stringify({ ...configOf(files), ...more }) });
+const flavoured = withConfig(site("echo ${{ vars.flavour }} ${{ vars.size || 'small' }} > /tmp/index.html"), {
+  vars: { flavour: 'plain' },
+});
+const guarded = withConfig(site('echo guarded > /tmp/index.html'), {
+  expose: { web: { service: 'web', port: 8080, access: 'token' } },
+});
+const migrate = { kind: 'job', image: images.busybox, command: ['sh', '-c', 'echo no such table; exit 1'] };
+const chart = {
+  'slipway.yaml': JSON.stringify({
+    sources: [{ helm: { chart: './chart', values: { text: '${{ vars.text }}' } } }],
+    expose: { web: { service: 'web', port: 8080 } },
+  }),
+  'chart/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
+  'chart/templates/web.yaml': `
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: web }
+spec:
+  selector: { matchLabels: { app: web } }
+  template:
+    metadata: { labels: { app: web } }
+    spec:
+      containers:
+        - name: web
+          image: ${images.busybox}
+          command: [sh, -c, 'trap exit TERM; echo {{ .Values.text }} > /tmp/index.html; httpd -f -p 8080 -h /tmp & wait']
+          readinessProbe: { tcpSocket: { port: 8080 }, periodSeconds: 1 }
+          resources: { requests: { cpu: 1m } }
+---
+apiVersion: v1
+kind: Service
+metadata: { name: web }
+spec: { selector: { app: web }, ports: [{ port: 8080 }] }
+`,
+};
 const repositories = {
   [SHOP]: {
     branches: {
@@ -32,6 +71,7 @@ const repositories = {
       'fix/crash': site(`${tell}; exit 3`, { env }),
       typo: { 'slipway.yaml': 'engines:\n  web:\n    imag: x\n' },
     },
+    tags: { 'v1.2.0': chart },
     forks: { 'pull/7/head': fork },
   },
   [BLOG]: {
@@ -40,6 +80,10 @@ const repositories = {
       greedy: site('true', { env }),
       fragile,
       notes,
+      flavoured,
+      guarded,
+      'bad-job': withConfig(site('true'), { engines: { ...configOf(site('true')).engines, migrate } }),
+      'no-image': site('true', { image: 'local.test/absent:1' }),
       slow: site('sleep 600 & wait'),
     },
   },
@@ -98,7 +142,11 @@ const ROUTES = [
   ['GET', '/openapi.json'],
 ];
 const fill = (path, launch = shop) =>
-  path.replace('{cluster}', 'local').replace('{name}', launch.name).replace('{id}', launch.id);
+  path
+    .replace('{cluster}', 'local')
+    .replace('{name}', launch.name)
+    .replace('{id}', launch.id)
+    .replace('/launch-form', '$&?entityRef=shop');
 const call = (user, method, path, launch) =>
   portal.api(user, method, fill(path, launch), method === 'POST' ? (BODIES[path.split('/').pop()] ?? {}) : undefined);
 const isOpenToAll = (method, path) => method === 'GET' && !/logs|dump/.test(path);
@@ -118,16 +166,16 @@ describe.each(ROUTES)('%s %s', (method, path) => {
 });
 
 describe('access', () => {
-  const guarded = ROUTES.filter(([method, path]) => path.includes('{name}') && !isOpenToAll(method, path));
+  const forOwners = ROUTES.filter(([method, path]) => path.includes('{name}') && !isOpenToAll(method, path));
 
-  test.each(guarded)(
+  test.each(forOwners)(
     "under an allow-all policy, %s %s is refused on another group's environment",
     async (method, path) => {
       expect(await messageOf(await call('outsider', method, path))).toMatch(/^403 .*neither yours nor your group's/);
     },
   );
 
-  test.each(guarded)('the policy has the last word on %s %s, even for an owner', async (method, path) => {
+  test.each(forOwners)('the policy has the last word on %s %s, even for an owner', async (method, path) => {
     expect(await messageOf(await call('viewer', method, path))).toMatch(/^403 .* permission slipway/);
   });
 
@@ -190,7 +238,7 @@ describe('secrets', () => {
     const stored = items.flatMap(({ data }) => Object.entries(data)).filter(([key]) => /MADE$/.test(key));
     const values = [KEY, atob(stored[0][1]), planted('token')];
     const replies = { launch: JSON.stringify(launch), log: portal.log() };
-    for (const [method, path] of ROUTES.filter(([method, path]) => method === 'GET' && path !== '/changes')) {
+    for (const [method, path] of ROUTES.filter(([method, path]) => method === 'GET' && !/changes|removal/.test(path))) {
       const response = await call('guest', method, path, launch);
       expectWithNote(response.status, path).toBe(200);
       const bytes = Buffer.from(await response.arrayBuffer());
@@ -223,8 +271,13 @@ describe('what goes wrong', () => {
     ['POST', '/launches', { entityRef: 'absent' }, /^404 The catalog has no absent/],
     ['POST', '/launches', { entityRef: 'group:default/payments' }, /^400 .*github.com\/project-slug/],
     ['POST', '/launches', { entityRef: 'shop', ttl: '4' }, /^400 The lifetime must be a duration/],
-    ['POST', '/launches', { entityRef: 'shop', secrets: {} }, /^400 .*secrets/],
-    ['POST', '/launches', { entityRef: 'shop', vars: { big: 'x'.repeat(200_000) } }, /^413 /],
+    ['POST', '/launches', { entityRef: 'shop', secrets: {} }, /^400 The request has no field "secrets"/],
+    ['POST', '/launches', {}, /^400 The component is missing\.$/],
+    ['POST', '/launches', { entityRef: 'shop', ref: 'a b' }, /^400 The branch is not the name of a branch/],
+    ['POST', '/launches', { entityRef: 'shop', name: 'x'.repeat(101) }, /^400 The name is too long. Use at most 100/],
+    ['POST', '/launches', { entityRef: 'shop', vars: { count: 2 } }, /^400 The variable count must be text\.$/],
+    ['POST', '/environments/local/{name}/link', {}, /^404 guest\/main of .* needs no link/],
+    ['POST', '/launches', { entityRef: 'shop', vars: { big: 'x'.repeat(200_000) } }, /^413 .*limit of 100 kB/],
     ['POST', '/launches', { entityRef: 'shop', cluster: 'mars' }, /^404 .*local, away/],
     ['POST', '/environments/local/{name}/extend', { duration: 'soon' }, /^400 .*duration/],
     ['POST', '/environments/local/{name}/restart', { engine: 'absent' }, /^40[04] .*absent/],
@@ -267,19 +320,8 @@ describe('a crash', () => {
   });
 
   test.concurrent("a template's task, which any user may open, has the cause but no log line or URL", async () => {
-    const tasks = `${portal.url}/api/scaffolder/v2/tasks`;
-    const as = async (user) => ({
-      authorization: `Bearer ${await portal.token(user)}`,
-      'content-type': 'application/json',
-    });
     const values = { component: 'component:default/shop', ref: 'fix/crash', name: 'by-template' };
-    const body = JSON.stringify({ templateRef: 'template:default/preview-environment', values });
-    const { id } = await json(fetch(tasks, { method: 'POST', headers: await as('guest'), body }));
-    const readEvents = async () => {
-      const events = await json(fetch(`${tasks}/${id}/events`, { headers: await as('outsider') }));
-      return events.some(({ type }) => type === 'completion') && events;
-    };
-    const seen = JSON.stringify(await until('the task to end', readEvents, 120));
+    const seen = await endOfTask(portal, await startTask(portal, await portal.token('guest'), values));
     expect(seen).toContain('exited with code 3');
     expect(seen).not.toMatch(/, made |preview\.localhost/);
   });
@@ -340,21 +382,112 @@ describe('a second thought', () => {
   });
 
   test.concurrent("cancelling a template's task stops its launch, and removes the new environment", async () => {
-    const tasks = `${portal.url}/api/scaffolder/v2/tasks`;
-    const headers = { authorization: `Bearer ${await portal.token('guest')}`, 'content-type': 'application/json' };
-    const values = { component: 'component:default/blog', ref: 'slow' };
-    const body = JSON.stringify({ templateRef: 'template:default/preview-environment', values });
-    const { id } = await json(fetch(tasks, { method: 'POST', headers, body }));
+    const token = await portal.token('guest');
+    const id = await startTask(portal, token, { component: 'component:default/blog', ref: 'slow' });
     const { name } = await until(
       'its environment',
       async () => (await listed(portal, `search=guest/slow&repo=${BLOG}`))[0],
     );
-    await json(fetch(`${tasks}/${id}/cancel`, { method: 'POST', headers }));
+    const headers = { authorization: `Bearer ${token}` };
+    await json(fetch(`${portal.url}/api/scaffolder/v2/tasks/${id}/cancel`, { method: 'POST', headers }));
     const ended = async () => (await unsettled(name)).find(({ state }) => state === 'failed');
     expect(await until('the launch to end', ended)).toMatchObject({ error: 'The launch was stopped.', created: false });
     await until('it to go', async () =>
       (await listed(portal, `search=${name}`)).every(({ status }) => status === 'terminating'),
     );
+  });
+});
+
+describe('a launch', () => {
+  const detailOf = (launch, user = 'guest') => json(portal.api(user, 'GET', at(launch)));
+
+  test.concurrent('keeps its variables, offers them again, and refuses a misspelt one', async () => {
+    const request = { entityRef: 'blog', ref: 'flavoured' };
+    const form = (user) => json(portal.api(user, 'GET', `/launch-form?${new URLSearchParams(request)}`));
+    const [flavour, size] = [
+      { name: 'flavour', default: 'plain', isRequired: false },
+      { name: 'size', default: 'small', isRequired: false },
+    ];
+    expect((await form('guest')).variables).toEqual([flavour, size]);
+
+    const first = await portal.launch('guest', { ...request, vars: { flavour: 'mint' }, ttl: '2d' });
+    const { relaunch } = await detailOf(first);
+    expect(await portal.launch('guest', { ...relaunch, ttl: '1h' })).toMatchObject({
+      name: first.name,
+      state: 'succeeded',
+    });
+    expect((await get(first.url)).body).toBe('mint small\n');
+    expect((await form('guest')).variables).toEqual([{ ...flavour, last: 'mint' }, size]);
+    expect((await form('teammate')).variables).toEqual([flavour, size]);
+    const { variables, expiresAt } = await detailOf(first);
+    expect(variables.map(({ name, value }) => `${name}=${value}`)).toEqual(['flavour=mint', 'size=small']);
+    expect(Date.parse(expiresAt) - Date.now()).toBeLessThanOrEqual(3_600_000);
+    expect(JSON.stringify(await detailOf(first, 'outsider'))).not.toMatch(/mint|relaunch/);
+
+    const misspelt = await portal.launch('guest', { ...request, vars: { flavour: 'lime', saiz: 'large' } });
+    expect(misspelt.error).toMatch(/no variable "saiz"\. .*size/);
+    expect((await form('guest')).variables).toEqual([{ ...flavour, last: 'lime' }, size]);
+    expect((await get(first.url)).body).toBe('mint small\n');
+  });
+
+  test.concurrent(
+    "of a tag renders its Helm chart, in a repository whose secrets a fork's commit can't have",
+    async () => {
+      const request = { entityRef: 'shop', ref: 'v1.2.0' };
+      expect((await portal.launch('teammate', request)).error).toMatch(
+        /vars\.text, which has no value\. Add it to the launch's/,
+      );
+      const launch = await portal.launch('teammate', { ...request, vars: { text: 'charted' } });
+      expect(launch).toMatchObject({ state: 'succeeded', identity: { name: 'teammate/v1.2.0' } });
+      expect((await get(launch.url)).body).toBe('charted\n');
+      const { commit, timeline } = await detailOf(launch);
+      expect(commit.sha).toBe(shaOf(chart));
+      expect(timeline[0].message).toBe(`Creating teammate/v1.2.0 of ${SHOP}`);
+      expect(timeline).toContainEqual(expect.objectContaining({ engine: 'web', state: 'ready' }));
+    },
+  );
+
+  test.concurrent("whose job fails has the job's last lines, and their stream ends", async () => {
+    const launch = await portal.launch('guest', { entityRef: 'blog', ref: 'bad-job' });
+    const read = async () => eventsOf(await portal.api('guest', 'GET', at(launch, '/logs?engine=migrate&follow=true')));
+    const ending = [{ type: 'line', line: { text: 'no such table' } }, { type: 'end' }];
+    expect((await read()).slice(-2)).toMatchObject(ending);
+    await kubectl('delete', 'jobs', '--all', '--cascade=foreground', '-n', `preview-${launch.name}`);
+    expect((await read()).slice(-2)).toMatchObject(ending);
+  });
+
+  test.concurrent('whose image is missing tells an MCP client why it has no logs', async () => {
+    const requestInit = { headers: { authorization: `Bearer ${await portal.token('guest')}` } };
+    const client = new Client({ name: 'test', version: '1.0.0' });
+    await client.connect(
+      new StreamableHTTPClientTransport(new URL(`${portal.url}/api/mcp-actions/v1`), { requestInit }),
+    );
+    onTestFinished(() => client.close());
+    const use = (tool, input) => client.callTool({ name: `slipway.${tool}`, arguments: input });
+    expect((await client.listTools()).tools).toHaveLength(8);
+
+    const { id, name } = (await use('launch-environment', { entityRef: 'blog', ref: 'no-image' })).structuredContent;
+    await until(
+      'the launch to fail',
+      async () => (await use('get-launch', { id })).structuredContent.state === 'failed',
+    );
+    const logs = await use('get-environment-logs', { name });
+    expect(logs.structuredContent).toEqual({ lines: [], whyNone: expect.stringContaining('local.test/absent:1') });
+    expect(await use('wake-environment', { name: 'absent' })).toMatchObject({
+      isError: true,
+      content: [{ text: expect.stringContaining('There is no environment absent') }],
+    });
+  });
+
+  test.concurrent('behind a token gives a guest a link that expires, which no log holds', async () => {
+    const launch = await portal.launch('guest', { entityRef: 'blog', ref: 'guarded' });
+    const { url, expiresAt } = await json(portal.api('guest', 'POST', at(launch, '/link'), { duration: '2h' }));
+    expect(Math.round((Date.parse(expiresAt) - Date.now()) / 3_600_000)).toBe(2);
+    expect((await get(launch.url)).status).toBe(401);
+    const cookie = (await get(url)).headers['set-cookie'].map((one) => one.split(';')[0]).join('; ');
+    expect((await get(launch.url, { headers: { cookie } })).body).toBe('guarded\n');
+    expect(portal.log()).toContain('"actionType":"link"');
+    expect(portal.log()).not.toContain(new URL(url).search);
   });
 });
 
@@ -365,9 +498,9 @@ test('replies are as the OpenAPI document describes them', async () => {
   const ajv = new Ajv({ strict: false });
   const described = Object.entries(paths).flatMap(([path, { get }]) => {
     const schema = get?.responses[200].content['application/json']?.schema;
-    return schema ? [{ path, schema }] : [];
+    return schema && !path.endsWith('removal') ? [{ path, schema }] : [];
   });
-  expect(described).toHaveLength(6);
+  expect(described).toHaveLength(7);
   for (const { path, schema } of described) {
     for (const launch of [shop, crashed]) {
       const reply = await json(
@@ -390,7 +523,14 @@ test('a teammate extends, pins, sleeps, wakes, restarts and deletes an environme
   expect(await post('pin', { pinned: true })).toMatchObject({ pinned: true, expiresAt: null });
   await until('the list to show the pin', async () => (await listed(portal, `search=${shop.name}`))[0].pinned);
   const shorter = await portal.api('guest', 'POST', '/launches', { entityRef: 'shop', ttl: '1h' });
-  expect(await messageOf(shorter)).toMatch(/^409 guest\/main of .* is pinned.*Unpin/);
+  const label = `guest/main of ${SHOP}`;
+  expect([shorter.status, (await shorter.json()).error]).toMatchObject([
+    409,
+    {
+      message: expect.stringMatching(`^${label} is pinned.*Unpin`),
+      environments: [{ cluster: 'local', name: shop.name, label }],
+    },
+  ]);
 
   expect(await post('sleep')).toMatchObject({ status: 'sleeping' });
   await becomes(portal, shop.name, 'sleeping');

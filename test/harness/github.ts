@@ -5,12 +5,13 @@ import { type Call, type Front, startFront } from './github/front.ts';
 
 export type { Call, Interceptor } from './github/front.ts';
 
-/** `workflow` is a GITHUB_TOKEN, `readOnly` that of a fork's run, and the others are personal tokens. */
+/** `workflow` is a GITHUB_TOKEN, `readOnly` that of a fork's run, `app` a GitHub App's, and the rest are personal. */
 export const tokens = {
   workflow: 'workflow-token',
   readOnly: 'read-only-token',
   person: 'person-token',
   visitor: 'visitor-token',
+  app: 'installation-token',
 };
 export const BOT = 'github-actions[bot]';
 
@@ -74,6 +75,7 @@ export async function startGitHub({ delay = 0, owners = ['acme'] } = {}): Promis
     [tokens.readOnly]: BOT,
     [tokens.person]: 'maintainer',
     [tokens.visitor]: 'visitor',
+    [tokens.app]: 'portal[bot]',
   };
   for (const owner of owners) logins[`owner-${owner}`] = owner;
   const emulator = await createEmulator({
@@ -101,7 +103,10 @@ export async function startGitHub({ delay = 0, owners = ['acme'] } = {}): Promis
   const deployments = new DeploymentRoutes();
   const answer = async ({ method, url, route, token, body }: Call): Promise<Reply> => {
     if (!(token in logins)) return { status: 401, body: { message: 'Bad credentials' } };
-    if ((token === tokens.readOnly && method !== 'GET') || (route === 'GET /user' && logins[token] === BOT)) {
+    if (
+      (token === tokens.readOnly && method !== 'GET') ||
+      (route === 'GET /user' && logins[token]!.endsWith('[bot]'))
+    ) {
       return { status: 403, body: { message: 'Resource not accessible by integration' } };
     }
     if (String(body.body).length > 65_536) return { status: 422, body: { message: 'Body is too long' } };

@@ -5,8 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Launch, LaunchRequest } from '@slipway/core/browser';
 import getPort from 'get-port';
 import { entitiesOf, type Group, type User } from './backend/organisation.ts';
-import { spawnBackend } from './backend/process.ts';
-import { type HostedRepository, startRepositoryHost } from './backend/repository-host.ts';
+import { type Backend, spawnBackend } from './backend/process.ts';
+import { type HostedRepository, type Refuser, startRepositoryHost } from './backend/repository-host.ts';
 
 export interface PortalOptions {
   /** Also serve the built frontend. */
@@ -15,8 +15,10 @@ export interface PortalOptions {
   cluster: { kubeconfigFile: string; systemNamespace?: string };
   /** By `OWNER/NAME`. Each is the component NAME, of the group storefront unless it says otherwise. */
   repositories?: Record<string, HostedRepository & { owner?: Group }>;
-  /** The GitHub that holds the pull requests: the host in their addresses, its API on loopback, and a token for it. */
-  github?: { host: string; apiUrl: string; token: string };
+  /** The GitHub that holds the pull requests: the host in their addresses, its API on loopback, and a token or Apps for it. */
+  github?: { host: string; apiUrl: string; token?: string; apps?: object[]; refuse?: Refuser };
+  /** Backstage's `backend.database`. Default: SQLite. */
+  database?: object;
   /** More for the catalog. Each needs an owner. */
   entities?: object[];
   /** The last layer of app-config. */
@@ -24,7 +26,7 @@ export interface PortalOptions {
   port?: number;
 }
 
-export interface Portal {
+export interface Replica {
   url: string;
   signInUrl(user: User): string;
   token(user: User): Promise<string>;
@@ -32,9 +34,17 @@ export interface Portal {
   api(user: User, method: string, path: string, body?: unknown): Promise<Response>;
   /** Starts a launch, and returns it once it has ended. */
   launch(user: User, request: LaunchRequest): Promise<Launch>;
-  /** All that the backend has printed. */
+  /** All that the portal's backends have printed. */
   log(): string;
-  /** Ends the backend and starts another on the same database. */
+  end(signal: NodeJS.Signals): Promise<void>;
+}
+
+export interface Portal extends Replica {
+  /** Where the backends unpack repositories. */
+  workingDirectory: string;
+  /** Starts another backend on the same database, at an address of its own. */
+  addReplica(): Promise<Replica>;
+  /** Ends the backend and starts another in its place. */
   restart(signal: NodeJS.Signals): Promise<void>;
   /** Environments stay. */
   stop(): Promise<void>;
@@ -48,7 +58,7 @@ export async function startPortal(options: PortalOptions): Promise<Portal> {
   const port = options.port ?? (await getPort({ host: '127.0.0.1' }));
   const url = `http://localhost:${port}`;
   const folder = await mkdtemp(join(tmpdir(), 'slipway-portal-'));
-  const host = await startRepositoryHost(repositories, github?.apiUrl);
+  const host = await startRepositoryHost(repositories, github);
   const entities = [...entitiesOf(repositories), ...(options.entities ?? [])];
   const write = (name: string, ...documents: object[]): Promise<string> =>
     writeFile(join(folder, name), documents.map((one) => JSON.stringify(one)).join('\n---\n')).then(() =>
@@ -62,40 +72,60 @@ export async function startPortal(options: PortalOptions): Promise<Portal> {
       app: { baseUrl: url },
       backend: {
         baseUrl: url,
-        listen: { host: '127.0.0.1', port },
         workingDirectory: folder,
-        database: { client: 'better-sqlite3', connection: { directory: folder } },
+        database: options.database ?? { client: 'better-sqlite3', connection: { directory: folder } },
       },
       catalog: { locations },
-      integrations: { github: [{ host: github?.host ?? 'github.test', apiBaseUrl: host.url, token: github?.token }] },
+      integrations: {
+        github: [
+          { host: github?.host ?? 'github.test', apiBaseUrl: host.url, token: github?.token, apps: github?.apps },
+        ],
+      },
       slipway: { clusters: [{ name: 'local', ...options.cluster }] },
     }),
     await write('last.yaml', options.config ?? {}),
   ];
 
+  const backends: Backend[] = [];
   let log = '';
-  const boot = (): ReturnType<typeof spawnBackend> => spawnBackend(configs, app, (text) => (log += text));
-  let backend = boot();
-  const client = clientOf(url);
-  const isListening = async (): Promise<boolean> => (await fetch(`${url}/.backstage/health/v1/readiness`)).ok;
+  const boot = async (own: number): Promise<Backend> => {
+    const listening = await write(`listen-${own}.yaml`, { backend: { listen: { host: '127.0.0.1', port: own } } });
+    const backend = spawnBackend([...configs, listening], app, (text) => (log += text));
+    backends.push(backend);
+    await backend.until(
+      'listen',
+      async () => (await fetch(`http://localhost:${own}/.backstage/health/v1/readiness`)).ok,
+    );
+    return backend;
+  };
   const stop = async (): Promise<void> => {
-    await backend.end('SIGTERM');
+    await Promise.all(backends.map((backend) => backend.end('SIGTERM')));
     host.close();
     await rm(folder, { recursive: true, force: true });
   };
+  let first: Backend;
   try {
-    await backend.until('listen', isListening);
-    await backend.until('fill its catalog', () => isCatalogComplete(url, entities.length + 1));
+    first = await boot(port);
+    await first.until('fill its catalog', () => isCatalogComplete(url, entities.length + 1));
   } catch (error) {
     await stop();
     throw error;
   }
-  const restart: Portal['restart'] = async (signal) => {
-    await backend.end(signal);
-    backend = boot();
-    await backend.until('listen again', isListening);
+  return {
+    ...clientOf(url),
+    workingDirectory: folder,
+    log: () => log,
+    end: (signal) => first.end(signal),
+    async addReplica() {
+      const own = await getPort({ host: '127.0.0.1' });
+      return { ...clientOf(`http://localhost:${own}`), log: () => log, end: (await boot(own)).end };
+    },
+    async restart(signal) {
+      await first.end(signal);
+      first = await boot(port);
+    },
+    stop,
   };
-  return { url, ...client, log: () => log, restart, stop };
 }
 
 async function signIn(address: string): Promise<string> {
@@ -112,7 +142,7 @@ async function isCatalogComplete(url: string, count: number): Promise<boolean> {
   return entities.filter(({ relations }) => relations?.length).length >= count;
 }
 
-function clientOf(url: string): Pick<Portal, 'signInUrl' | 'token' | 'api' | 'launch'> {
+function clientOf(url: string): Pick<Portal, 'url' | 'signInUrl' | 'token' | 'api' | 'launch'> {
   const tokens = new Map<User, Promise<string>>();
   const signInUrl = (user: User): string => `${url}/api/auth/named/refresh?user=${user}`;
   const token = (user: User): Promise<string> =>
@@ -135,5 +165,5 @@ function clientOf(url: string): Pick<Portal, 'signInUrl' | 'token' | 'api' | 'la
     }
     return current;
   };
-  return { signInUrl, token, api, launch };
+  return { url, signInUrl, token, api, launch };
 }

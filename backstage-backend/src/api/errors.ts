@@ -17,9 +17,11 @@ const BODY_PROBLEMS = new Map([
 
 /** Only the message carries over: Backstage would send every field of the core's error, and its causes. */
 export function toHttpError(thrown: unknown, fleet: Fleet, logger: LoggerService): Error {
-  const error = backstage.toError(thrown) as Error & { type?: string; status?: number };
+  const error = backstage.toError(thrown) as Error & { type?: string; status?: number; statusCode?: number };
   const bodyProblem = BODY_PROBLEMS.get(error.type ?? '');
   if (bodyProblem) return Object.assign(new backstage.InputError(bodyProblem), { status: error.status });
+  // A sign-in can expire between Backstage's check of it and a call to another plugin.
+  if (error.statusCode === 401) return new backstage.AuthenticationError('Your sign-in has expired. Sign in again.');
   const HttpError = httpClassOf(error);
   if (!HttpError) {
     // These are about the caller's credentials or address, and Backstage knows their statuses.

@@ -1,13 +1,11 @@
-import { givenVariables, NotFoundError } from '@slipway/core';
+import { find, givenVariables } from '@slipway/core';
 import type { Mirror } from '../clusters/mirror.ts';
 
-/** The values that a user's own environment runs with. There are none if it doesn't exist or is another's. */
-export async function lastGivenVariables(mirror: Mirror, name: string, owner: string): Promise<Record<string, string>> {
-  try {
-    const given = await mirror.read((cluster) => givenVariables(cluster, name));
-    return given.owner === owner ? given.vars : {};
-  } catch (error) {
-    if (error instanceof NotFoundError) return {};
-    throw error;
-  }
+/** The values that a user's own environment runs with. There are none if it is gone, going or another's. */
+export function lastGivenVariables(mirror: Mirror, name: string, owner: string): Promise<Record<string, string>> {
+  return mirror.read(async (cluster) => {
+    const environment = await find(cluster, name);
+    const isOwn = environment?.owner === owner && environment.status !== 'terminating';
+    return isOwn ? givenVariables(cluster, name) : {};
+  });
 }

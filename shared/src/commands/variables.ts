@@ -3,12 +3,8 @@ import type { EnvironmentRef } from '../model/environment.ts';
 import { openEnvironment } from '../state/open.ts';
 
 /** The variables that were passed to the revision in place. They are not masked, so that they can be passed again. */
-export async function givenVariables(
-  cluster: Cluster,
-  ref: EnvironmentRef,
-): Promise<{ owner?: string; vars: Record<string, string> }> {
-  const { state, record } = await openEnvironment(cluster, ref);
+export async function givenVariables(cluster: Cluster, ref: EnvironmentRef): Promise<Record<string, string>> {
+  const { state } = await openEnvironment(cluster, ref);
   const { variables = [] } = state.failed ?? state.good ?? {};
-  const given = variables.filter(({ isGiven }) => isGiven).map(({ name, value = '' }) => [name, value] as const);
-  return { owner: record.owner, vars: Object.fromEntries(given) };
+  return Object.fromEntries(variables.filter(({ isGiven }) => isGiven).map(({ name, value = '' }) => [name, value]));
 }

@@ -28,6 +28,11 @@ export function refuseMisspeltNames({ value, where }: ConfigDocument, request: S
     const candidates = declared.has(name) ? unused.filter((other) => passed.has(other)) : unused;
     const meant = candidates.find((other) => isSlipFor(name, other, hasCompose));
     if (!meant) continue;
+    // Where every variable must be one that the repository reads, it is the one that was passed that is wrong.
+    if (request.refusesUnknownVars && passed.has(meant) && [name, meant].every((one) => one.startsWith('vars.'))) {
+      const [given, known] = [meant, name].map((one) => JSON.stringify(one.slice('vars.'.length)));
+      throw new InputError(`The repository has no variable ${given}. Did you mean ${known}?`);
+    }
     const message = `uses ${name}, which is not supplied, and nothing uses ${meant}, which is. Did you mean "${meant}"? If both names are right, pass ${name} too, even empty`;
     problems.push(problemAt(where, used.get(name)!, message));
   }

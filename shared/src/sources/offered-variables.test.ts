@@ -66,6 +66,8 @@ test('a spec has the variables in use, and can refuse one that nothing reads', a
     { name: 'tag', value: 'latest', default: 'latest', isGiven: false },
     { name: 'region', value: 'eu', isGiven: true },
   ]);
-  const strict = requestFor(config, { vars: { region: 'eu', flavr: 'lime' }, refusesUnknownVars: true });
-  await expect(loadSpec(strict, target)).rejects.toThrow('no variable "flavr". Did you mean "flavour"?');
+  for (const slip of ['flavr', 'flavor', 'FLAVOUR']) {
+    const strict = requestFor(config, { vars: { region: 'eu', [slip]: 'lime' }, refusesUnknownVars: true });
+    await expect(loadSpec(strict, target)).rejects.toThrow(`no variable "${slip}". Did you mean "flavour"?`);
+  }
 });

@@ -3,6 +3,8 @@ backend:
   csp:
     # The portal is served over plain HTTP.
     upgrade-insecure-requests: false
+  actions:
+    pluginSources: [slipway]
   auditor:
     severityLogLevelMappings: { low: debug, medium: info, high: info, critical: info }
 

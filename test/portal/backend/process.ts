@@ -42,6 +42,7 @@ export function spawnBackend(configs: string[], servesApp: boolean, onOutput: (t
       }
     },
     async end(signal) {
+      if (hasEnded) return;
       child.kill(signal);
       const overdue = setTimeout(() => child.kill('SIGKILL'), 60_000);
       await ended;

@@ -1,7 +1,7 @@
 // As much of GitHub's API as Backstage's UrlReader and a launch use, on loopback.
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, request as forward, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, request as forward, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { createGzip } from 'node:zlib';
 import { pack } from 'tar-stream';
@@ -11,23 +11,28 @@ type Files = Record<string, string>;
 export interface HostedRepository {
   /** The first is the default branch. Read at each request, so a test pushes by changing it. */
   branches: Record<string, Files>;
+  tags?: Record<string, Files>;
   /** Commits of forks, by a ref such as `pull/7/head`. GitHub serves these under the repository's own name. */
   forks?: Record<string, Files>;
 }
+
+/** Sees every request first. What it returns is sent in place of the answer. */
+export type Refuser = (request: IncomingMessage) => Reply | undefined;
 
 export function shaOf(files: Files): string {
   return createHash('sha1').update(JSON.stringify(files)).digest('hex');
 }
 
-/** Whatever else is asked, such as for a pull request, goes on to the API at `rest`, or else is not found. */
+/** Whatever else is asked, such as for a pull request, goes on to the API at `apiUrl`, or else is not found. */
 export async function startRepositoryHost(
   repositories: Record<string, HostedRepository>,
-  rest?: string,
+  { apiUrl: rest, refuse }: { apiUrl?: string; refuse?: Refuser } = {},
 ): Promise<{ url: string; close(): void }> {
   const server = createServer((request, response) => {
     const [, repo = '', path = ''] = /^\/repos\/([^/]+\/[^/?]+)([^?]*)/.exec(request.url!) ?? [];
     const repository = repositories[repo];
-    const answer = repository && answerTo(decodeURIComponent(path), repository, `${url}/repos/${repo}`);
+    const answer =
+      refuse?.(request) ?? (repository && answerTo(decodeURIComponent(path), repository, `${url}/repos/${repo}`));
     if (answer && 'files' in answer) return sendTarball(answer.files, response);
     if (!answer && rest) {
       const { method, headers } = request;
@@ -36,25 +41,35 @@ export async function startRepositoryHost(
       );
       return void request.pipe(onward.on('error', () => response.destroy()));
     }
-    const { status, json } = answer ?? NOT_FOUND;
-    response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(json));
+    const { status, json, headers } = answer ?? NOT_FOUND;
+    response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(json));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return { url, close: () => server.close().closeAllConnections() };
 }
 
-type Answer = { status: number; json: unknown } | { files: Files };
+interface Reply {
+  status: number;
+  json: unknown;
+  headers?: Record<string, string>;
+}
 
-const NOT_FOUND = { status: 404, json: { message: 'Not Found' } };
+type Answer = Reply | { files: Files };
+
+const NOT_FOUND: Reply = { status: 404, json: { message: 'Not Found' } };
 const ok = (json: unknown): Answer => ({ status: 200, json });
 
-function answerTo(path: string, { branches, forks }: HostedRepository, base: string): Answer | undefined {
+function answerTo(path: string, { branches, tags = {}, forks }: HostedRepository, base: string): Answer | undefined {
   const commitAt = (ref: string): Files | undefined =>
-    Object.entries({ ...branches, ...forks }).find(
+    Object.entries({ ...branches, ...tags, ...forks }).find(
       ([name, files]) => name === ref || shaOf(files).startsWith(ref),
     )?.[1];
   const headsAt = (sha: string): string[] => Object.keys(branches).filter((name) => shaOf(branches[name]!) === sha);
+  const refs = [
+    ...Object.keys(branches).map((name) => `heads/${name}`),
+    ...Object.keys(tags).map((name) => `tags/${name}`),
+  ];
   const routes: [RegExp, (part: string) => Answer][] = [
     [/^()$/, () => ok({ default_branch: Object.keys(branches)[0] })],
     [
@@ -66,10 +81,7 @@ function answerTo(path: string, { branches, forks }: HostedRepository, base: str
       },
     ],
     [/^\/tarball\/(.+)$/, (ref) => ({ files: commitAt(ref) ?? {} })],
-    [
-      /^\/git\/ref\/(.+)$/,
-      (ref) => (Object.keys(branches).some((name) => ref === `heads/${name}`) ? ok({}) : NOT_FOUND),
-    ],
+    [/^\/git\/ref\/(.+)$/, (ref) => (refs.includes(ref) ? ok({}) : NOT_FOUND)],
     [/^\/commits\/(.+)\/branches-where-head$/, (sha) => ok(headsAt(sha).map((name) => ({ name })))],
     [/^\/compare\/.+\.\.\.(.+)$/, (sha) => ok({ status: headsAt(sha).length ? 'identical' : 'diverged' })],
   ];
