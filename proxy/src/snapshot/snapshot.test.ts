@@ -89,7 +89,7 @@ test('an archive that is cut short anywhere is refused, and so is one whose uplo
 
 test('a download that comes first waits for the upload, and follows it', async () => {
   const [server, source, copy] = [await startServer(), folder({ a: 'one', b: randomBytes(1_500_000) }), folder()];
-  const archive = Buffer.concat([...pack(source)]);
+  const archive = Buffer.concat(Array.from(pack(source), (piece) => Buffer.from(piece)));
   const downloading = download({ server, token: 'read', volumes: { [copy]: 'data' } });
   const uploading = connect(server);
   uploading.write('upload data write\n');

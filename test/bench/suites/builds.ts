@@ -170,6 +170,7 @@ async function runProject(tools: string[], services: string[], megabytes: number
   const push = async (step: keyof typeof STEPS, tool: string, pull: typeof first, run = 0): Promise<void> => {
     const [service, version, name] = [step === 'run' ? 's1' : 's0', `v${++edits}`, `${STEPS[step]}/${tool}`];
     writeFiles(project.folder, { [`${service}/index.html`]: version });
+    console.error(`  ${name}…`);
     await pruneBuilder();
     // The runner and the node share one disk, so the node would wait for what the step before has written.
     await execa('sync');
