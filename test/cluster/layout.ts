@@ -72,4 +72,4 @@ export const mirrorEnv = {
 export const builderEnv = { DOCKER_HOST: `unix://${paths.dockerSocket}`, SLIPWAY_REGISTRY: registries.open };
 
 /** The ports for which Traefik has the entry points tcp-PORT and udp-PORT. */
-export const portPool = { from: 20000, to: 20043 };
+export const portPool = { from: 20000, to: 20044 };

@@ -3,7 +3,15 @@ import { delimiter, join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import { ROOT, runWorkflow } from '../harness/action.ts';
-import { addresses, builderEnv, clusterEnv, images, mirrorEnv, privateRegistry, toolsPath } from '../harness/cluster.ts';
+import {
+  addresses,
+  builderEnv,
+  clusterEnv,
+  images,
+  mirrorEnv,
+  privateRegistry,
+  toolsPath,
+} from '../harness/cluster.ts';
 import { startGitHub } from '../harness/github.ts';
 import { asAdmin, uniqueName } from '../harness/safety/installation.ts';
 import { cliPath, get, repository, uniqueRepo, writeFiles } from '../harness/slipway.ts';

@@ -28,8 +28,8 @@ async function today(args: string[], options = {}) {
 }
 
 beforeAll(async () => {
-  const flags = ['--domain', 'preview.localhost', '--node-image', images.node, '--allow-cluster-kind', 'ClusterRole'];
-  await old(['install', ...flags, ...poolFlags(systemNamespace, { from: 20040, to: 20043 })], { env: admin });
+  const flags = ['--domain', 'upgrade.localhost', '--node-image', images.node, '--allow-cluster-kind', 'ClusterRole'];
+  await old(['install', ...flags, ...poolFlags(systemNamespace, { from: 20040, to: 20044 })], { env: admin });
   writeFileSync(env.KUBECONFIG, await old(['kubeconfig'], { env: admin }), { mode: 0o600 });
 });
 
@@ -63,7 +63,7 @@ describe('what 0.1.0 planned, this release plans with the same workloads and hos
     const workloads = objects.filter(({ kind }) => /^(Deployment|StatefulSet|Job|Pod)$/.test(kind));
     return {
       workloads: workloads.map(({ kind, metadata }) => `${kind}/${metadata.name}`).sort(),
-      hosts: [...new Set(plan.match(/[\w-]+\.preview\.localhost/g))].sort(),
+      hosts: [...new Set(plan.match(/[\w-]+\.upgrade\.localhost/g))].sort(),
     };
   }
 
@@ -95,7 +95,7 @@ describe('the environments that 0.1.0 deployed', () => {
     return repository({ 'slipway.yaml': { engines: { web: engine, db: { ...engine, kind: 'stateful' } }, expose } });
   }
 
-  const [AWAKE, ASLEEP, AWAKE_LATER, ASLEEP_LATER] = [1, 2, 3, 4];
+  const [AWAKE, ASLEEP, AWAKE_LATER, ASLEEP_LATER, ASLEEP_LAST] = [1, 2, 3, 4, 5];
   const deployed = new Map();
   const identity = (pr) => ['--repo', repo, '--pr', String(pr)];
   const list = async () => JSON.parse(await today(['list', '--repo', repo, '--json']));
@@ -164,16 +164,18 @@ describe('the environments that 0.1.0 deployed', () => {
       const read = async () => (environment.answers = await answersOf(environment));
       await eventually(read, { interval: 500 }).toEqual([isWhole, isWhole]);
       deployed.set(pr, environment);
-      if (pr === ASLEEP || pr === ASLEEP_LATER) await old(['sleep', ...identity(pr)]);
+      if (pr !== AWAKE && pr !== AWAKE_LATER) await old(['sleep', ...identity(pr)]);
     };
-    await Promise.all([AWAKE, ASLEEP, AWAKE_LATER, ASLEEP_LATER].map(deploy));
+    await Promise.all([AWAKE, ASLEEP, AWAKE_LATER, ASLEEP_LATER, ASLEEP_LAST].map(deploy));
   });
 
   test('are listed, woken, updated and removed with nothing lost, before a new install', async () => {
     await expectListed(AWAKE, 'ready');
     await Promise.all([update(AWAKE, 'v2'), wakeAndUpdate(ASLEEP)]);
     await remove(ASLEEP);
-    const ports = [AWAKE, AWAKE_LATER, ASLEEP_LATER].map((pr) => String(deployed.get(pr).endpoints.raw.port));
+    const ports = [AWAKE, AWAKE_LATER, ASLEEP_LATER, ASLEEP_LAST].map((pr) =>
+      String(deployed.get(pr).endpoints.raw.port),
+    );
     expect((await openPorts()).split(' ').sort()).toEqual(ports.sort());
   });
 
@@ -191,7 +193,13 @@ describe('the environments that 0.1.0 deployed', () => {
       await update(pr, 'v2');
     };
     await Promise.all([failAndUpdate(AWAKE_LATER), wakeAndUpdate(ASLEEP_LATER)]);
-    await remove(AWAKE, AWAKE_LATER, ASLEEP_LATER);
+  });
+
+  test('keep their addresses and tokens as they move behind the shared gate, and leave nothing behind', async () => {
+    await today(['install', '--sleep-after', '1h'], { env: admin });
+    await expectToServe(AWAKE, 'v2');
+    await wakeAndUpdate(ASLEEP_LAST);
+    await remove(AWAKE, AWAKE_LATER, ASLEEP_LATER, ASLEEP_LAST);
     expect([await list(), await openPorts()]).toEqual([[], '']);
   });
 });
