@@ -99,7 +99,8 @@ export async function destroySandbox(): Promise<void> {
   const pid = sandboxPid();
   if (pid) process.kill(pid, 'SIGKILL');
   await removeCgroups();
-  // The kernel takes the interface away with the namespace, but in its own time.
+  // The kernel would take the interface away with the namespace, but that can outlast its processes by minutes.
+  await execa('ip', ['link', 'delete', clusterName], { env: toolEnvironment(paths.cache), reject: false });
   await until(`the interface ${clusterName} to go`, () => !existsSync(`/sys/class/net/${clusterName}`), 60);
   await rm(paths.state, { recursive: true, force: true });
 }
