@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { Message } from '../../proxy/src/message.ts';
 import { Sessions } from '../../proxy/src/access/sessions.ts';
-import { GUEST_GRANT, nowInSeconds, signClaims } from '../../shared/src/model/pass.ts';
+import { GUEST_GRANT, nowInSeconds, signClaims } from '../../shared/src/routing/pass.ts';
 import { accessOf, at, Site, skipAhead, Visitor } from '../fixtures/access/site.ts';
 
 const token = 'the-token-of-the-shop';

@@ -3,7 +3,7 @@
 import escapeHtml from 'escape-html';
 import { decodeJwt } from 'jose';
 import { CALLBACK_PATH, type PreviewAccess } from '../../../shared/src/model/access.ts';
-import { nowInSeconds, signClaims, verifyClaims } from '../../../shared/src/model/pass.ts';
+import { nowInSeconds, signClaims, verifyClaims } from '../../../shared/src/routing/pass.ts';
 import { readRequest } from '../body.ts';
 import type { Call } from '../call.ts';
 import type { Message } from '../message.ts';

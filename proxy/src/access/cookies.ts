@@ -1,5 +1,5 @@
 import { parse, serialize } from 'cookie';
-import { nowInSeconds } from '../../../shared/src/model/pass.ts';
+import { nowInSeconds } from '../../../shared/src/routing/pass.ts';
 import type { Message } from '../message.ts';
 
 /** One of the gate's cookies. It is for one host: on the parent domain it would reach every pull request's code. */

@@ -7,7 +7,7 @@ import {
   signClaims,
   TEAM_GRANT,
   verifyClaims,
-} from '../../../shared/src/model/pass.ts';
+} from '../../../shared/src/routing/pass.ts';
 import { TOKEN_PARAMETER } from '../../../shared/src/model/proxy.ts';
 import type { Call } from '../call.ts';
 import type { Message } from '../message.ts';

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import escapeHtml from 'escape-html';
 import * as oauth from 'openid-client';
 import { SIGN_IN_PATH, SIGNED_IN_PATH, type SignInConfig, signInUrl } from '../../../shared/src/model/access.ts';
-import { nowInSeconds, signClaims, TEAM_GRANT, verifyClaims } from '../../../shared/src/model/pass.ts';
+import { nowInSeconds, signClaims, TEAM_GRANT, verifyClaims } from '../../../shared/src/routing/pass.ts';
 import type { Call } from '../call.ts';
 import type { Message } from '../message.ts';
 import type { FindPreview } from './callback.ts';

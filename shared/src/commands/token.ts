@@ -1,4 +1,4 @@
-import { GUEST_GRANT, nowInSeconds, type Pass, signClaims } from '../model/pass.ts';
+import { GUEST_GRANT, nowInSeconds, type Pass, signClaims } from '../routing/pass.ts';
 import { parseDuration } from '../model/duration.ts';
 import { type Endpoint, type Environment, type EnvironmentRef, isGated } from '../model/environment.ts';
 import { ConflictError, InputError, NotFoundError } from '../model/errors.ts';
