@@ -54,6 +54,8 @@ async function measureSleepers(site: GateSite, count: number): Promise<void> {
     (await client.list(type)).items.filter((one) => namespaces.has(one.metadata.namespace));
   const used = async () => (await theirs(TYPES.quota)).map(({ status }) => (status as { used }).used);
   await poll('them to sleep', async () => (await used()).every(({ pods }) => pods === '0'), 500);
+  // A quota stops counting a pod a moment before that is deleted.
+  await poll('their pods to go', async () => !(await theirs(TYPES.pod)).length, 500);
   const total = async (resource: string) => [...new Set((await used()).map((one) => one[resource]))].join(', ');
   printTable('Previews that the gate has put to sleep, by their ResourceQuotas', [
     {
