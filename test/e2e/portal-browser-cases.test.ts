@@ -8,7 +8,7 @@ import { branches as shopBranches } from '../fixtures/portal-browser/shop.ts';
 import { get, repository, slipway, uniqueRepo } from '../harness/slipway.ts';
 import { eventually, expectWithNote, onTestFinished } from '../jest/extensions.ts';
 import { launchBrowser, signIn, type Visitor } from '../portal/browser.ts';
-import { buildApp } from '../portal/build-app.ts';
+import { BUILD_TIMEOUT, buildApp } from '../portal/build-app.ts';
 import { cutOff, isInView, partsOf, patience, refusal, textOf } from '../portal/parts.ts';
 import { type Portal, startPortal } from '../portal/start.ts';
 
@@ -66,7 +66,7 @@ beforeAll(async () => {
   // What is still starting when another step fails would escape the clean-up.
   await Promise.allSettled(steps);
   await Promise.all(steps);
-});
+}, BUILD_TIMEOUT);
 
 beforeEach(() => {
   branches.main = configurable;

@@ -10,7 +10,7 @@ import { runAction } from '../harness/action.ts';
 import { startGitHub } from '../harness/github.ts';
 import { confinedKubeconfig, get, repository, uniqueRepo } from '../harness/slipway.ts';
 import { launchBrowser, signIn, type Visit, type Visitor } from '../portal/browser.ts';
-import { buildApp } from '../portal/build-app.ts';
+import { BUILD_TIMEOUT, buildApp } from '../portal/build-app.ts';
 import { partsOf, patience, refusal, textOf } from '../portal/parts.ts';
 import { type Portal, startPortal } from '../portal/start.ts';
 import { eventually, expectWithNote, onTestFinished } from '../jest/extensions.ts';
@@ -74,7 +74,7 @@ beforeAll(async () => {
   await Promise.all(steps);
   guest = await signIn(browser, portal, '/', { permissions: ['clipboard-read', 'clipboard-write'] });
   page = guest.page;
-});
+}, BUILD_TIMEOUT);
 
 afterEach(() => expectWithNote(guest.errors.splice(0), 'errors in the console').toEqual([]));
 

@@ -16,6 +16,9 @@ const FOLDERS = [
 ];
 const FILES = ['package-lock.json', 'shared/src/browser.ts'];
 
+/** For a hook that builds. The bundler takes a minute alone, and several beside other tests. */
+export const BUILD_TIMEOUT = 600_000;
+
 /** Builds the test portal's frontend with Backstage's own bundler, unless its sources are as they were last time. */
 export async function buildApp(): Promise<void> {
   await exclusively(STAMP, async () => {
