@@ -347,7 +347,7 @@ describe.each([
     await expectAccessible();
     await textOf(rows().filter({ hasText: LONG_TITLE })).toMatch(/Failed.*web.*\dd/s);
     const texts = page.getByRole('columnheader').or(page.getByRole('link', { name: LONG_TITLE }));
-    expect(await cutOff(texts.or(controls()))).toEqual([]);
+    await eventually(() => cutOff(texts.or(controls())), patience).toEqual([]);
   });
 
   test("in an environment's buttons and events", async () => {

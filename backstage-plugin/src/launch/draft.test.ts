@@ -16,6 +16,7 @@ test('a launch that is left as it was offered keeps the last values, and follows
 
 test('a launch that did not wait for the variables, or could not read them, keeps those in use', () => {
   expect(requestOf(draft()).vars).toBeUndefined();
+  expect(requestOf(draft(), { variables: [] }).vars).toBeUndefined();
   expect(requestOf(draft(), { variables: [], problem: 'GitHub did not answer.' }).vars).toBeUndefined();
 });
 

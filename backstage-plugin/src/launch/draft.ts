@@ -45,8 +45,8 @@ export function requestOf(draft: Draft, form?: LaunchForm): LaunchRequest {
 }
 
 function varsOf(draft: Draft, { variables, problem }: LaunchForm): Record<string, string> | undefined {
-  // The repository could not be read, so nothing says which variables it has.
-  if (problem && !variables.length && !hasOwnValues(draft)) return undefined;
+  // Where the form offers nothing, as for a config with a mistake, the last values must outlast this launch.
+  if (!variables.length && !hasOwnValues(draft)) return undefined;
   const vars = new Map(problem ? draft.typed : []);
   for (const variable of variables) {
     // A value that equals the default is not sent, so that it follows the default when the repository changes that.
