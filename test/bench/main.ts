@@ -8,7 +8,7 @@ import setup from '../harness/global-setup.ts';
 import { type Options, readOptions } from './rig/options.ts';
 
 const WIDE = ['sizes', 'latencies', 'sources', 'action', 'plan', 'fleet', 'health', 'inspect'];
-const OWN = ['headline', 'builds', 'hashing', 'ready', 'base', 'gate', ...WIDE];
+const OWN = ['headline', 'builds', 'hashing', 'ready', 'base', 'release', 'gate', ...WIDE];
 /** Scripts beside this one, which take no options. */
 const STANDALONE = ['chains', 'portal-api', 'portal-launch', 'portal-page'];
 const GROUPS = new Map([
