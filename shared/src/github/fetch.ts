@@ -1,6 +1,6 @@
-import { HttpProxyAgent, HttpsProxyAgent } from 'hpagent';
 import type { RequestInit, Response } from 'node-fetch';
 import { proxyFor } from '../kube/http-proxy.ts';
+import { proxyAgent } from '../kube/proxy-agent.ts';
 
 const REPLY_TIMEOUT = 8_000;
 
@@ -9,7 +9,7 @@ export async function send(url: string, init: RequestInit): Promise<Response> {
   const { default: fetch } = await import('node-fetch');
   const agent: RequestInit['agent'] = (target) => {
     const proxy = proxyFor(target);
-    return proxy ? new (target.protocol === 'http:' ? HttpProxyAgent : HttpsProxyAgent)({ proxy }) : undefined;
+    return proxy ? proxyAgent(target.protocol, { proxy }) : undefined;
   };
   return fetch(url, { ...init, agent, signal: AbortSignal.timeout(REPLY_TIMEOUT) });
 }

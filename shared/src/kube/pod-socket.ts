@@ -1,5 +1,7 @@
+import type { Agent } from 'node:https';
 import type { ClientOptions, WebSocket } from 'ws';
 import type { KubeClient } from './client.ts';
+import { acceptQuickHandshakes } from './proxy-agent.ts';
 import { TYPES } from './resources.ts';
 
 /** Proxies in front of an API server drop a connection that is quiet for a minute. */
@@ -15,6 +17,7 @@ export async function podSocket(
   const [config, path] = await Promise.all([client.kubeconfig(), client.path({ ...TYPES.pod, ...pod })]);
   const options: ClientOptions = { handshakeTimeout: 15_000, perMessageDeflate: false };
   await config.applyToHTTPSOptions(options);
+  if (config.getCurrentCluster()!.proxyUrl) acceptQuickHandshakes(options.agent as Agent);
   const server = config.getCurrentCluster()!.server.replace(/\/$/, '');
   const { WebSocket } = await import('ws');
   return new WebSocket(`${server}${path}/${subresource}`, protocol, options);

@@ -1,10 +1,11 @@
-import type { RequestOptions } from 'node:https';
+import type { Agent, RequestOptions } from 'node:https';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { messageOf, SlipwayError } from '../model/errors.ts';
 import { Authenticator } from './authenticator.ts';
 import { Connections } from './connections.ts';
 import { proxyFor } from './http-proxy.ts';
 import { type KubeconfigOptions, loadKubeconfig } from './kubeconfig.ts';
+import { acceptQuickHandshakes } from './proxy-agent.ts';
 
 export interface SessionOptions extends KubeconfigOptions {
   /** Supplies the bearer token in place of the kubeconfig's, and is asked again when the cluster refuses it. */
@@ -39,6 +40,7 @@ export async function openSession(options: SessionOptions, signal?: AbortSignal)
     if (options.impersonate && user) Object.assign(user, { impersonateUser: options.impersonate });
     config.addAuthenticator(new Authenticator(cluster, signal));
     await config.applyToHTTPSOptions(resolved);
+    if (proxyUrl) acceptQuickHandshakes(resolved.agent as Agent);
     const headers = {
       'user-agent': 'slipway',
       ...(resolved.auth && { authorization: `Basic ${Buffer.from(resolved.auth).toString('base64')}` }),

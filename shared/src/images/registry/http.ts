@@ -2,9 +2,9 @@ import http from 'node:http';
 import https from 'node:https';
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
-import { HttpProxyAgent, HttpsProxyAgent } from 'hpagent';
 import pRetry from 'p-retry';
 import { proxyFor } from '../../kube/http-proxy.ts';
+import { proxyAgent } from '../../kube/proxy-agent.ts';
 import { RegistryError } from './errors.ts';
 
 /** A firewall that drops packets must not hold up a deploy that can do without the registry. */
@@ -88,7 +88,7 @@ function agentFor(url: URL): http.Agent {
   if (!agents.has(key)) {
     const isPlain = protocol === 'http:';
     const agent = proxy
-      ? new (isPlain ? HttpProxyAgent : HttpsProxyAgent)({ proxy, keepAlive: true, timeout: SILENCE_TIMEOUT })
+      ? proxyAgent(isPlain ? 'http:' : 'https:', { proxy, keepAlive: true, timeout: SILENCE_TIMEOUT })
       : new (isPlain ? http : https).Agent({ keepAlive: true });
     agents.set(key, agent);
   }
