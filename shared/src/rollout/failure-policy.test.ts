@@ -39,9 +39,9 @@ function outcomes(moments, { step = 1, isAutoscaled = false, isFreeingRoom = fal
 }
 
 describe('a crash', () => {
-  test('gets three runs in two pods, none of which waits for a back-off', () => {
-    const moments = [1, 2, 1].map((times) => [engine('web', crashed(times))]);
-    expect(outcomes(moments)).toEqual(['wait', 'replace web', 'web fails']);
+  test('gets four runs in two pods, none of which waits for a back-off', () => {
+    const moments = [1, 2, 1, 2].map((times) => [engine('web', crashed(times))]);
+    expect(outcomes(moments)).toEqual(['wait', 'replace web', 'wait', 'web fails']);
   });
 
   test.each([
@@ -64,9 +64,8 @@ describe('a crash', () => {
 
   test('is tried afresh once the other is ready, until its Service has had time to follow', () => {
     const db = engine('db', undefined, { readyAt: 100 });
-    const moments = [crashed(5, 70), crashed(2, 102), crashed(1, 106), crashed(2, 107)];
-    const steps = outcomes(moments.map((status) => [engine('web', status), db]));
-    expect(steps).toEqual(['replace web', 'replace web', 'wait', 'web fails']);
+    const moments = [crashed(5, 70), crashed(2, 102), crashed(2, 106)].map((status) => [engine('web', status), db]);
+    expect(outcomes(moments)).toEqual(['replace web', 'replace web', 'web fails']);
   });
 
   test.each([
@@ -88,11 +87,8 @@ describe('a crash', () => {
   });
 
   test('of two engines gives both their tries, and blames the one that the other relies on', () => {
-    const both = (web, db) => [
-      engine('web', crashed(web)),
-      engine('db', db ? crashed(db) : running, { kind: 'StatefulSet' }),
-    ];
-    expect(outcomes([both(2, 2), both(1, 0), both(1, 1)])).toEqual(['replace web,db', 'wait', 'db fails']);
+    const both = (web, db) => [engine('web', crashed(web)), engine('db', crashed(db), { kind: 'StatefulSet' })];
+    expect(outcomes([both(2, 2), both(2, 1), both(2, 2)])).toEqual(['replace web,db', 'wait', 'db fails']);
   });
 });
 

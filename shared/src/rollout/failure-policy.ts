@@ -33,8 +33,8 @@ export interface Verdict<T> {
  */
 export class FailurePolicy {
   readonly #firstSeen = new Map<string, number>();
-  /** The workloads that have had a second pod, each with the number of runs that this pod gets. */
-  readonly #runsLeft = new Map<string, number>();
+  /** The workloads that have had a second pod. */
+  readonly #replaced = new Set<string>();
   /** Whether a node may be on its way, so that an unschedulable pod is only slow. */
   expectsNodes: boolean;
 
@@ -50,7 +50,7 @@ export class FailurePolicy {
     const crashed = all.filter((one) => one.symptom?.crash && !slowPeerOf(one, all));
     const steps = new Map(crashed.map((one) => [one, this.#afterCrash(one, all)]));
     const replaced = crashed.filter((one) => steps.get(one) === 'replace');
-    for (const one of replaced) this.#runsLeft.set(one.workload.metadata.name, wasTooEarly(one, all) ? 2 : 1);
+    for (const { workload } of replaced) this.#replaced.add(workload.metadata.name);
 
     // When several crash, each gets all its tries, and the one that the others rely on is the likelier cause.
     const isHopeless = (one: T): boolean => steps.get(one) === 'give up';
@@ -76,22 +76,17 @@ export class FailurePolicy {
     const { workload, symptom } = one;
     const { count, startedAt, finishedAt } = symptom!.crash!;
     const pod = symptom!.pod!.spec!;
-    const runsLeft = this.#runsLeft.get(workload.metadata.name);
-    if (wasTooEarly(one, all)) return count >= 2 && isScalable(workload) ? 'replace' : 'wait';
-    if (count < (runsLeft ?? 2)) return 'wait';
+    if (count < 2) return 'wait';
 
+    const peersDoneAt = Math.max(0, ...peersOf(one, all).map(({ doneAt }) => doneAt));
+    const wasTooEarly = peersDoneAt > 0 && startedAt < peersDoneAt + NETWORK_LAG;
+    if (wasTooEarly) return isScalable(workload) ? 'replace' : 'wait';
     if (finishedAt - startedAt >= LONG_RUN || pod.restartPolicy === 'Never') return 'give up';
     // A new pod would lose what the earlier runs left in a temporary volume.
     const canReplace = isScalable(workload) && !pod.volumes?.some(({ emptyDir }) => emptyDir);
     if (!canReplace) return count < 3 ? 'wait' : 'give up';
-    return runsLeft ? 'give up' : 'replace';
+    return this.#replaced.has(workload.metadata.name) ? 'give up' : 'replace';
   }
-}
-
-/** Whether the run that crashed began before the engines that it may rely on could be reached. */
-function wasTooEarly<T extends WorkloadProgress>(one: T, all: T[]): boolean {
-  const peersDoneAt = Math.max(0, ...peersOf(one, all).map(({ doneAt }) => doneAt));
-  return peersDoneAt > 0 && one.symptom!.crash!.startedAt < peersDoneAt + NETWORK_LAG;
 }
 
 /** The engine for which one that crashes may be waiting: it is on its way up, and doesn't crash itself. */
