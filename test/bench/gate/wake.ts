@@ -5,6 +5,7 @@ import { TYPES } from '../../../shared/src/kube/resources.ts';
 import { until } from '../../../shared/src/kube/watch.ts';
 import { type GateSite, webEngine } from '../../fixtures/gate/site.ts';
 import { get } from '../../harness/slipway.ts';
+import { stagger } from '../rig/runner.ts';
 import { median, printTable, spread } from '../rig/table.ts';
 import { engineFiles, INNER_PATH, servicesOf } from '../rig/workload.ts';
 
@@ -27,8 +28,9 @@ export async function measureWake(site: GateSite, count: number, runs: number): 
     await pods((all) => !all.length);
     await sleep(1_000);
   };
-  const time = async (work: () => Promise<unknown>): Promise<number> => {
+  const time = async (run: number, work: () => Promise<unknown>): Promise<number> => {
     await rest();
+    await stagger(run, runs);
     const start = performance.now();
     await work();
     return (performance.now() - start) / 1000;
@@ -36,9 +38,9 @@ export async function measureWake(site: GateSite, count: number, runs: number): 
 
   const [bare, woken]: [number[], number[]] = [[], []];
   for (let run = 0; run < runs; run++) {
-    bare.push(await time(() => Promise.all([scale(1), pods((all) => all.filter(isReady).length === count)])));
+    bare.push(await time(run, () => Promise.all([scale(1), pods((all) => all.filter(isReady).length === count)])));
     woken.push(
-      await time(async () => {
+      await time(run, async () => {
         // The first service gives the answer of the second, so that one must be in reach too.
         const { status, body } = await patiently(endpoints.web!.url + INNER_PATH);
         if (body.trim() !== 'v1') throw new Error(`The first reply was ${status} ${body}`);
