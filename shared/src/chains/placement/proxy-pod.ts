@@ -39,7 +39,7 @@ function proxyParts(
 export function proxyContainer(
   { file, code, secret }: { file: string; code: string; secret: string },
   settings: PlanContext['settings'],
-  nodeFlags = NODE_FLAGS,
+  moreFlags: string[] = [],
 ): { container: V1Container; volume: V1Volume } {
   return {
     volume: {
@@ -49,7 +49,7 @@ export function proxyContainer(
     container: {
       name: PROXY_CONTAINER,
       image: settings.images.node,
-      command: ['node', ...nodeFlags, `${FOLDER}/${file}`, `${FOLDER}/config.json`],
+      command: ['node', ...NODE_FLAGS, ...moreFlags, `${FOLDER}/${file}`, `${FOLDER}/config.json`],
       env: [{ name: 'POD_IP', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'status.podIP' } } }],
       volumeMounts: [{ name: PROXY_CONTAINER, mountPath: FOLDER, readOnly: true }],
       resources: { requests: { cpu: '10m', memory: '64Mi' }, limits: { memory: '512Mi' } },

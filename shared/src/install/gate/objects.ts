@@ -24,7 +24,7 @@ const CA_FILE = 'ca.pem';
 /** For kube-proxy to send new connections to the next gate before the old one is told to stop. */
 const DRAIN_SECONDS = 3;
 /** The gate runs all day and is mostly idle, so it collects garbage early, where V8 would let its heap grow. */
-const NODE_FLAGS = ['--optimize-for-size', '--max-semi-space-size=2'];
+const SMALL_HEAP = ['--optimize-for-size', '--max-semi-space-size=1'];
 
 const UNPACK = `const packed = require('node:fs').readFileSync(__filename + '.br');
 new Function('require', 'module', require('node:zlib').brotliDecompressSync(packed).toString())(require, module);
@@ -106,7 +106,7 @@ function programObject(): KubeObject {
 
 function podOf(code: string, settings: Settings): V1PodSpec {
   const { exposure, pods, assignsUsers } = settings;
-  const { container, volume } = proxyContainer({ file: 'gate.cjs', code, secret: GATE }, settings, NODE_FLAGS);
+  const { container, volume } = proxyContainer({ file: 'gate.cjs', code, secret: GATE }, settings, SMALL_HEAP);
   const { runAsUser, runAsGroup, ...security } = container.securityContext!;
   // A cloud's load balancer sends requests to the pod itself, and takes longer to hear of the next.
   const drain = DRAIN_SECONDS + (usesFallback(exposure) ? Math.ceil(routerDelayOf(exposure) / 1000) : 0);
