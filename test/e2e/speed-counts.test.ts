@@ -84,7 +84,7 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all(repos.map((repo) => slipway(['down', '--repo', repo, '--name', 'counts']))));
 
-// Each service is a ServiceAccount, a Service and a Deployment. docs/performance.md reckons with these figures.
+// Each service is a ServiceAccount, a Service and a Deployment. docs/performance.md gives these figures.
 const BUDGETS = [
   { step: 'plan', fixed: 6, perService: 0, watches: 0, roundTrips: 1 },
   { step: 'create', fixed: 23, perService: 3, watches: 4, roundTrips: 7 },
